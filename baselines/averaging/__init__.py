@@ -1,0 +1,1 @@
+"""Plain local training, with different rules for what is averaged and how."""

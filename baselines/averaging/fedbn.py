@@ -1,0 +1,18 @@
+"""FedBN: each client keeps its BatchNorm layers, and the rest is averaged."""
+
+from benchmark.federation import Aggregator, Method
+from benchmark.federation.weights import batch_norm_keys
+
+
+class FedBNAggregator(Aggregator):
+    weigh_by_samples = False
+
+
+FEDBN = Method(
+    name="fedbn",
+    title="FedBN",
+    source="FedBN: Federated Learning on Non-IID Features via Local Batch Normalization",
+    aggregator=FedBNAggregator,
+    needs={"batch-norm"},
+    personal=lambda network, settings: batch_norm_keys(network),
+)

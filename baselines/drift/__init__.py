@@ -1,0 +1,1 @@
+"""Corrections that keep local training from drifting away from the joint optimum."""

@@ -1,0 +1,25 @@
+"""FedProx: keeps local training close to the round's global model."""
+
+from pydantic import Field
+from torch import Tensor
+
+from benchmark.federation import Batch, Client, Method, Settings
+
+
+class FedProxSettings(Settings):
+    mu: float = Field(0.01, ge=0)
+
+
+class FedProxClient(Client[FedProxSettings]):
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        proximal = self.settings.mu / 2 * self.distance_to_global()
+        return super().training_step(batch, batch_idx) + proximal
+
+
+FEDPROX = Method(
+    name="fedprox",
+    title="FedProx",
+    source="Federated Optimization in Heterogeneous Networks",
+    client=FedProxClient,
+    settings=FedProxSettings,
+)

@@ -1,0 +1,1 @@
+"""Methods that exchange class prototypes, and what they share."""

@@ -1,0 +1,36 @@
+"""FedProto: clients agree on one prototype a class, and pull their features toward it."""
+
+from pydantic import Field
+from torch import Tensor
+
+from baselines.prototypes.base import ClassMeanClient, PrototypeAggregator, mean_row
+from baselines.prototypes.losses import Anchors, Prototypes, squared_error
+from benchmark.federation import Method, Settings
+
+
+class FedProtoSettings(Settings):
+    lam: float = Field(1.0, ge=0)
+    average_weights: bool = False
+    """Also average the models, as the domain-skew literature's FedProto does."""
+
+
+class FedProtoClient(ClassMeanClient[FedProtoSettings]):
+    def prototype_loss(self, features: Tensor, labels: Tensor, anchors: Anchors) -> Tensor:
+        return self.settings.lam * squared_error(features, labels, anchors)
+
+
+class FedProtoAggregator(PrototypeAggregator[FedProtoSettings]):
+    def global_prototypes(self, local: Prototypes) -> Prototypes:
+        return {label: mean_row(rows) for label, rows in local.items()}
+
+
+FEDPROTO = Method(
+    name="fedproto",
+    title="FedProto",
+    source="FedProto: Federated Prototype Learning across Heterogeneous Clients",
+    client=FedProtoClient,
+    aggregator=FedProtoAggregator,
+    settings=FedProtoSettings,
+    needs={"features"},
+    personal=lambda network, settings: () if settings.average_weights else network.state_dict(),
+)

@@ -1,0 +1,1 @@
+"""Networks, trained from scratch or standing on a frozen encoder."""

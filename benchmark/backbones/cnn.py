@@ -1,0 +1,22 @@
+"""The small CIFAR network of FedPAC and pFedFDA. It has no normalisation layers."""
+
+from torch import nn
+
+from benchmark.backbones.network import Network
+from data_modules.errors import InputError
+
+FEATURE_DIM = 128
+CONVOLUTIONS = ((3, 16, 5, 0), (16, 32, 5, 1), (32, 64, 3, 1))  # inputs, outputs, kernel, padding
+
+
+def cnn(num_classes: int, width: float, image_size: int) -> Network:
+    layers: list[nn.Module] = []
+    side = image_size
+    for inputs, outputs, kernel, padding in CONVOLUTIONS:
+        convolution = nn.Conv2d(inputs, outputs, kernel, padding=padding)
+        layers += [convolution, nn.LeakyReLU(), nn.MaxPool2d(2)]
+        side = (side + 2 * padding - kernel + 1) // 2
+    if side < 1:
+        raise InputError(f"Images of {image_size} pixels are too small for the backbone cnn.")
+    layers += [nn.Flatten(), nn.Linear(outputs * side**2, FEATURE_DIM), nn.LeakyReLU()]
+    return Network(nn.Sequential(*layers), FEATURE_DIM, num_classes)

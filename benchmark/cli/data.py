@@ -1,0 +1,69 @@
+"""`fedshift data fetch` and `fedshift data check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Typer
+
+from benchmark.cli import options as o
+
+if TYPE_CHECKING:
+    from data_modules.base import DomainDataModule
+
+app = Typer(no_args_is_help=True, help="Download a dataset, or see what one holds.")
+Name = Annotated[str, Argument(metavar="NAME|DIR", help="See `fedshift list datasets`.")]
+
+
+@app.command()
+def fetch(
+    name: Name, data_root: o.DataRoot = None, offline: o.Offline = False, as_json: o.Json = False
+) -> None:
+    """Download and decode what is missing. Exits with 1 if a domain cannot be had."""
+    _show(name, data_root, offline, as_json)
+
+
+@app.command()
+def check(
+    name: Name, data_root: o.DataRoot = None, offline: o.Offline = False, as_json: o.Json = False
+) -> None:
+    """Count images by domain and class, downloading nothing. Exits with 1 if a domain is absent."""
+    _show(name, data_root, True, as_json)
+
+
+def _show(name: str, root: Path | None, offline: bool, as_json: bool) -> None:
+    from data_modules.catalog import open_dataset
+
+    data = open_dataset(name, root, offline)
+    data.setup()
+    domains = {domain: _contents(data, domain) for domain in data.domains}
+    if as_json:
+        head = {"name": data.name, "kind": data.kind, "fingerprint": data.fingerprint}
+        o.print_json(head | {"classes": data.classes, "domains": domains, "missing": data.missing})
+    else:
+        if domains:
+            print(f"{data.name}: {data.kind}, fingerprint {data.fingerprint}")
+            print(f"classes: {', '.join(data.classes)}")
+        for domain, splits in domains.items():
+            print(domain)
+            for split, facts in splits.items():
+                shape, counts = "×".join(map(str, facts["shape"])), facts["by_class"]
+                print(f"  {split:<5} {facts['images']:>7,} of {shape}, by class:", *counts)
+        for domain, reason in data.missing.items():
+            print(f"{domain} is missing: {reason}.")
+    raise Exit(int(bool(data.missing)))
+
+
+def _contents(data: "DomainDataModule", domain: str) -> dict[str, Any]:
+    import numpy as np
+
+    from data_modules.samples import SPLITS
+
+    splits = {s: data.samples(domain, s) for s in SPLITS if s in data.domains[domain].splits}
+    return {
+        split: {
+            "images": len(samples),
+            "shape": list(samples.images.shape[1:]),
+            "by_class": np.bincount(samples.labels.ravel(), minlength=len(data.classes)).tolist(),
+        }
+        for split, samples in splits.items()
+    }

@@ -1,0 +1,40 @@
+"""Options that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_OUT = Path("runs")
+
+Budget = Annotated[
+    str | None, Option(help="smoke, cpu or paper. Default: paper with a CUDA GPU, else cpu.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A run setting, or METHOD.KEY for a method's own."),
+]
+DataRoot = Annotated[
+    Path | None, Option(envvar="FEDSHIFT_DATA", help="A folder of datasets. It is never written.")
+]
+Out = Annotated[Path, Option(help="The folder of tables, records and the MLflow store.")]
+Offline = Annotated[bool, Option("--offline", envvar="FEDSHIFT_OFFLINE", help="Download nothing.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
+Encoder = Annotated[
+    str | None, Option(help="In CLIP's place: a timm model's name, or a file of CLIP's weights.")
+]
+Loop = Annotated[str | None, Option(help="fabric (the default), or a stock Lightning trainer.")]
+Jobs = Annotated[int | None, Option(min=1, help="Runs side by side. Default: one a core.")]
+Force = Annotated[bool, Option("--force", help="Train again what is already finished.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
+Debug = Annotated[bool, Option("--debug", help="One process, no reuse, full tracebacks.")]
+
+
+def assignments(given: list[str] | None, **flags: object) -> list[str]:
+    """--set, with the flags that are short for it."""
+    return [f"{key}={value}" for key, value in flags.items() if value is not None] + (given or [])
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=1))

@@ -1,0 +1,149 @@
+"""`fedshift run` and `fedshift table`."""
+
+import logging
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from benchmark.cli import options as o
+from benchmark.runs.request import Request
+
+if TYPE_CHECKING:
+    from benchmark.runs.records import Record
+
+log = logging.getLogger("fedshift")
+
+
+def run(
+    method: Annotated[str, Option(metavar="NAME|FILE.py", help="See `fedshift list methods`.")],
+    dataset: Annotated[str, Option(metavar="NAME|DIR", help="See `fedshift list datasets`.")],
+    protocol: Annotated[str, Option(help="Who holds what, and what is scored.")] = "in-domain",
+    budget: o.Budget = None,
+    backbone: Annotated[str | None, Option(help="See `fedshift list backbones`.")] = None,
+    rounds: Annotated[int | None, Option(min=1, help="Default: the budget's.")] = None,
+    seed: Annotated[int, Option(min=0, help="Keys all randomness.")] = 0,
+    clients: Annotated[int | None, Option(min=1, help="In all. Default: one a domain.")] = None,
+    assignments: o.Assignments = None,
+    encoder: o.Encoder = None,
+    loop: o.Loop = None,
+    data_root: o.DataRoot = None,
+    out: o.Out = o.DEFAULT_OUT,
+    offline: o.Offline = False,
+    device: o.Device = "auto",
+    jobs: Annotated[int | None, Option(min=1, help="A single run uses one process.")] = None,
+    force: o.Force = False,
+    as_json: o.Json = False,
+    debug: o.Debug = False,
+) -> None:
+    """Train and score one method on one dataset."""
+    from benchmark.runs.orchestrator import Orchestrator
+    from benchmark.runs.planning import plan_run
+    from benchmark.runs.records import RecordStore
+
+    flags = {"backbone": backbone, "rounds": rounds, "clients": clients, "loop": loop}
+    request = Request(
+        budget=budget,
+        seeds=[seed],
+        assignments=o.assignments(assignments, **flags),
+        encoder=encoder,
+        device=device,
+        data_root=data_root,
+        offline=offline,
+    )
+    store = RecordStore(out)
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a method may print
+        plan = plan_run(method, dataset, protocol, request)
+        [record] = Orchestrator(store, jobs, force, debug).run(plan)
+    if as_json:
+        o.print_json(record.model_dump(mode="json"))
+    else:
+        print(_summary(record))
+        log.info("Record: %s", store.record_path(record.id))
+    _exit([record])
+
+
+def table(
+    name: Annotated[str, Argument(metavar="ID|FILE", help="See `fedshift list tables`.")],
+    budget: o.Budget = None,
+    methods: Annotated[str | None, Option(metavar="A,B", help="Only these methods' rows.")] = None,
+    add: Annotated[list[str] | None, Option(metavar="NAME|FILE.py", help="One more row.")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="How many. Default: the budget's.")] = None,
+    assignments: o.Assignments = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the planned runs only.")] = False,
+    encoder: o.Encoder = None,
+    loop: o.Loop = None,
+    data_root: o.DataRoot = None,
+    out: o.Out = o.DEFAULT_OUT,
+    offline: o.Offline = False,
+    device: o.Device = "auto",
+    jobs: o.Jobs = None,
+    force: o.Force = False,
+    as_json: o.Json = False,
+    debug: o.Debug = False,
+) -> None:
+    """Make the runs that a table still lacks, and render it."""
+    from benchmark.tables.spec import find_table
+
+    spec = find_table(name)
+
+    from benchmark.cli.dry_run import show_plan
+    from benchmark.reports.markdown import render, write_table
+    from benchmark.runs.orchestrator import Orchestrator
+    from benchmark.runs.planning import plan_table
+    from benchmark.runs.records import RecordStore
+
+    request = Request(
+        budget=budget,
+        seeds=list(range(seeds)) if seeds else None,
+        methods=None if methods is None else [m.strip() for m in methods.split(",") if m.strip()],
+        added=add or [],
+        assignments=o.assignments(assignments, loop=loop),
+        encoder=encoder,
+        device=device,
+        data_root=data_root,
+        offline=offline,
+        dry_run=dry_run,
+    )
+    store = RecordStore(out)
+    orchestrator = Orchestrator(store, jobs, force, debug)
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a method may print
+        plan = plan_table(spec, request)
+        layout = plan.layout()
+
+        def update_table() -> None:
+            layout.write(out)
+            write_table(layout, store)
+
+        records = [] if dry_run else orchestrator.run(plan, update_table)
+    if dry_run:
+        return show_plan(plan, orchestrator, as_json)
+    path = write_table(layout, store)
+    if as_json:
+        runs = [record.model_dump(mode="json") for record in records]
+        o.print_json({"table": layout.id, "markdown": str(path), "runs": runs})
+    else:
+        print(f"\n{render(layout, store)}", flush=True)
+    log.info("Written to %s", path)
+    _exit(records)
+
+
+def _summary(record: "Record") -> str:
+    c = record.config
+    head = (
+        f"{c['method']} with {c['encoder'] or c['backbone']} on {c['dataset']} "
+        f"({record.data['kind']}), {c['budget']} budget, seed {c['seed']}"
+    )
+    if record.mean is None:
+        return f"{head}: {record.status.replace('-', ' ')}: {record.reason}"
+    scores = [*record.scores.items(), ("mean", record.mean)]
+    width = max(len(name) for name, _ in scores)
+    lines = [f"  {name:<{width}}  {value:6.2f}" for name, value in scores]
+    return "\n".join([f"{head}. Test accuracy (%) after round {c['rounds']}:", *lines])
+
+
+def _exit(records: "list[Record]") -> None:
+    if any(record.status == "failed" for record in records):
+        log.error("A run failed. Add --debug for its traceback.")
+    raise Exit(int(any(record.status in ("failed", "diverged") for record in records)))

@@ -1,0 +1,68 @@
+"""Every setting of a run."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from data_modules.errors import InputError, unknown
+
+Count = Annotated[int, Field(ge=1)]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    """Typed, frozen settings that refuse unknown keys. A method's hyperparameters extend this."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class RunSettings(Settings):
+    """What a table file, a budget or `--set` can change."""
+
+    rounds: Count = 50
+    local_epochs: Count = 2
+    batch_size: Count = 64
+    lr: float = Field(0.01, gt=0)
+    momentum: float = Field(0.5, ge=0, lt=1)
+    weight_decay: float = Field(1e-5, ge=0)
+    participation: float = Field(1.0, gt=0, le=1)
+    eval_every: Count = 1
+    loop: Literal["fabric", "trainer"] = "fabric"
+
+    backbone: str = "resnet10"
+    width: float = Field(1.0, gt=0, le=4)
+    image_size: int | None = Field(None, ge=16, le=1024)
+    encoder: str | None = None
+
+    clients: Count | None = None
+    train_samples: Count | None = None
+    test_samples: Count | None = None
+    validation_share: float = Field(0.1, gt=0, lt=1)
+    hold_out_validation: bool = True
+
+
+class RunConfig(RunSettings):
+    """A run, fully resolved."""
+
+    method: str
+    dataset: str
+    protocol: str = "in-domain"
+    budget: str = "paper"
+    seed: int = Field(0, ge=0)
+    device: Literal["cpu", "cuda"] = "cpu"
+    hyperparameters: dict[str, Any] = {}
+
+
+def validated(model: type[Model], values: Any, what: str) -> Model:
+    """`values` as a `model`, or an InputError that names the first fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+            raise unknown(what, key, model.model_fields) from None
+        given = "" if fault["type"] == "missing" else f", not {fault['input']!r}"
+        raise InputError(f"Bad {what} '{key}': {fault['msg'].lower()}{given}.") from None

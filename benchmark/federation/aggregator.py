@@ -1,0 +1,52 @@
+"""The server of FedAvg, which every other aggregator extends."""
+
+from typing import Any, ClassVar, Generic
+
+from benchmark.backbones.network import Network
+from benchmark.federation.channel import Channel
+from benchmark.federation.context import Context, S
+from benchmark.federation.messages import Message
+from benchmark.federation.weights import RunningMean, Weights, load_weights
+
+
+class Aggregator(Generic[S]):
+    """Sees the clients' messages and nothing else of them. All its attributes are checkpointed."""
+
+    weigh_by_samples: ClassVar[bool] = True
+    """Whether the mean is weighted by the clients' sizes, or plain."""
+
+    def __init__(self, model: Network, context: Context[S]) -> None:
+        self.model = model
+        self.context = context
+        self.settings = context.settings
+        self.config = context.config
+        self.initialize()
+
+    def initialize(self) -> None:
+        """Creates the server's own state. Modules and optimisers must be created here."""
+
+    def prepare(self, clients: Channel) -> None:
+        """Any one-off exchange, with every client, before round 1."""
+
+    def run_round(self, clients: Channel) -> None:
+        """One exchange with the round's clients, whose weights are averaged as they arrive."""
+        mean, uploads = RunningMean(), []
+        for upload in clients.stream("local_update", self.download):
+            mean.add(upload.pop("weights"), upload["samples"] if self.weigh_by_samples else 1)
+            uploads.append(upload)
+        self.aggregate(mean.result(), uploads)
+
+    def download(self, client: int) -> Message:
+        return {"weights": self.context.shared_weights(self.model)}
+
+    def aggregate(self, mean: Weights, uploads: list[Message]) -> None:
+        """Takes the mean of the uploaded weights, and the rest of each upload."""
+        load_weights(self.model, mean)
+
+    def deployment(self, client: int) -> Message:
+        """What a client is scored with. It is not training traffic, so it is not counted."""
+        return {"weights": self.context.shared_weights(self.model)}
+
+    def log(self, name: str, value: Any) -> None:
+        """Puts a number, or a list of numbers, into this round's diagnostics."""
+        self.context.logbook.add_fact(name, value)

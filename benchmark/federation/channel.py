@@ -1,0 +1,39 @@
+"""The only way from the aggregator to the clients. It copies and measures what passes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from benchmark.federation.messages import Message, copied, size_in_bytes
+
+Download = Message | Callable[[int], Message]
+"""One message for every client, or a function from a client's number to its own."""
+
+
+@dataclass
+class Traffic:
+    bytes_up: int = 0
+    bytes_down: int = 0
+
+
+class Channel:
+    def __init__(
+        self, sampled: list[int], deliver: Callable[[int, str, Message], Message], traffic: Traffic
+    ) -> None:
+        self.sampled = sampled
+        """The numbers of the clients that take part in this round, in order."""
+        self._deliver = deliver
+        self._traffic = traffic
+
+    def exchange(self, action: str, download: Download) -> list[Message]:
+        """Calls the method named `action` on each client with its download. Returns the replies,
+        each with its sender's number under "client"."""
+        return list(self.stream(action, download))
+
+    def stream(self, action: str, download: Download) -> Iterator[Message]:
+        """As `exchange`, but a client works only when its reply is asked for."""
+        for client in self.sampled:
+            message = copied(download(client) if callable(download) else download)
+            self._traffic.bytes_down += size_in_bytes(message)
+            reply = self._deliver(client, action, message)
+            self._traffic.bytes_up += size_in_bytes(reply)
+            yield reply | {"client": client}

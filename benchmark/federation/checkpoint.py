@@ -1,0 +1,33 @@
+"""Checkpoints are written atomically and read without executing code."""
+
+import logging
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from data_modules.files import atomic
+
+log = logging.getLogger("fedshift")
+FORMAT = 1
+
+
+def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    with atomic(path) as draft:
+        torch.save({"format": FORMAT, **state}, draft)
+
+
+def load_checkpoint(path: Path, device: torch.device) -> dict[str, Any] | None:
+    if not path.exists():
+        return None
+    try:
+        with zipfile.ZipFile(path) as archive:  # torch.load skips the archive's checksums
+            if archive.testzip():
+                raise zipfile.BadZipFile
+        state: dict[str, Any] = torch.load(path, map_location=device, weights_only=True)
+    except (OSError, RuntimeError, zipfile.BadZipFile, pickle.UnpicklingError):
+        log.warning("The checkpoint %s is damaged, so its run starts again.", path)
+        return None
+    return state

@@ -1,0 +1,134 @@
+"""The client of FedAvg, which every other client extends."""
+
+from typing import Any, ClassVar, Generic
+
+import torch
+from lightning import LightningModule
+from torch import Tensor
+from torchmetrics import Metric
+
+from benchmark.backbones.network import Network
+from benchmark.federation import local_training
+from benchmark.federation.context import Context, DivergedError, S
+from benchmark.federation.examples import Batch, Examples, ShuffledBatches
+from benchmark.federation.messages import Message
+from benchmark.federation.weights import Weights, load_weights, trainable
+from benchmark.randomness import keyed_rng
+
+
+class Client(LightningModule, Generic[S]):
+    """One visit to one client. The object is new each time, around the one live model."""
+
+    private: ClassVar[tuple[str, ...]] = ()
+    """The attributes that last between visits. Nothing else does."""
+
+    def __init__(self, model: Network, context: Context[S], index: int, examples: Examples) -> None:
+        super().__init__()
+        self.model = model
+        self.context = context
+        self.settings = context.settings
+        self.config = context.config
+        self.index = index
+        self.examples = examples
+        self.global_weights: Weights = {}
+        self.progress = local_training.Progress()
+        self._metrics: dict[str, Metric] = {}
+        self.initialize()
+
+    def initialize(self) -> None:
+        """Gives the private attributes the values they have before the first visit."""
+
+    # The exchange
+
+    def local_update(self, download: Message) -> Message:
+        self.receive(download)
+        self.fit()
+        return self.upload()
+
+    def receive(self, download: Message) -> None:
+        self.global_weights = download["weights"]
+        load_weights(self.model, self.global_weights)
+
+    def upload(self) -> Message:
+        return {"weights": self.context.shared_weights(self.model), "samples": len(self.examples)}
+
+    # Local training
+
+    def fit(self, epochs: int | None = None) -> None:
+        """Trains for the run's local epochs, or for `epochs`."""
+        losses = local_training.fit(self, self.config.local_epochs if epochs is None else epochs)
+        if losses and not torch.stack(losses).isfinite().all():
+            where = f"round {self.context.round} on client {self.index}"
+            raise DivergedError(f"the loss is not finite in {where}")
+        for loss in losses:
+            self.context.logbook.add_step("loss", loss)
+        while self._metrics:
+            name, metric = self._metrics.popitem()
+            self.context.logbook.add_step(name, metric.compute())
+            metric.reset()
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        features = self.model.features(batch.inputs)
+        task_loss = self.context.task_loss(self.model.head(features), batch.labels)
+        self.log("task_loss", task_loss)
+        return task_loss + self.feature_loss(features, batch)
+
+    def feature_loss(self, features: Tensor, batch: Batch) -> Tensor | float:
+        """A term on the batch's features, added to the task's loss."""
+        return 0.0
+
+    def configure_optimizers(self) -> Any:
+        return torch.optim.SGD(
+            trainable(self.model).values(),
+            lr=self.config.lr,
+            momentum=self.config.momentum,
+            weight_decay=self.config.weight_decay,
+            fused=True,
+        )
+
+    def train_dataloader(self) -> ShuffledBatches:
+        key = (self.config.seed, "batches", self.context.round, self.index)
+        return ShuffledBatches(
+            self.examples, self.config.batch_size, lambda: keyed_rng(*key, self.current_epoch)
+        )
+
+    def distance_to_global(self) -> Tensor:
+        """The squared distance between the live parameters and those received this round."""
+        pairs = ((p, self.global_weights.get(name)) for name, p in trainable(self.model).items())
+        return torch.stack([(p - w).square().sum() for p, w in pairs if w is not None]).sum()
+
+    @torch.no_grad()
+    def local_features(self) -> Tensor:
+        """The feature of every training sample, in evaluation mode and in `examples`' order."""
+        self.model.eval()
+        return torch.cat([self.model.features(batch.inputs) for batch in self.examples.in_order()])
+
+    # Evaluation
+
+    def deploy(self, deployment: Message) -> None:
+        """Makes `model` the one to be scored. Nothing changed here is kept."""
+        load_weights(self.model, deployment["weights"])
+
+    def predict_step(self, inputs: Tensor, batch_idx: int) -> Tensor:
+        """The logits of one batch of a test or validation set, whose labels are never seen."""
+        logits: Tensor = self.model(inputs)
+        return logits
+
+    # Lightning's conveniences, the same on either loop
+
+    @property
+    def current_epoch(self) -> int:
+        return super().current_epoch if self._trainer else self.progress.epoch
+
+    @property
+    def global_step(self) -> int:
+        return super().global_step if self._trainer else self.progress.steps
+
+    def log(self, name: str, value: Any, *args: Any, **kwargs: Any) -> None:
+        """The round's mean of `value` goes into the record's diagnostics."""
+        if isinstance(value, Metric):
+            self._metrics[name] = value
+            return
+        self.context.logbook.add_step(name, value)
+        if self._trainer:
+            super().log(name, value, *args, **kwargs)

@@ -1,0 +1,124 @@
+"""A client's local epochs: on a short Fabric loop, or on a stock Trainer. Both give the same
+weights, but starting a Trainer costs as much as a small client's epoch."""
+
+import logging
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import torch
+from lightning import Fabric, LightningModule, Trainer
+from lightning.pytorch.callbacks import LambdaCallback
+from lightning.pytorch.core.hooks import CheckpointHooks, DataHooks, ModelHooks
+from lightning.pytorch.utilities.warnings import PossibleUserWarning
+from torch import Tensor
+from torch.optim import Optimizer
+
+if TYPE_CHECKING:
+    from benchmark.federation.client import Client
+
+SHORT_LOOP_HOOKS = {
+    *("train_dataloader", "on_train_start", "on_train_epoch_start"),
+    *("on_before_optimizer_step", "on_train_epoch_end", "on_train_end"),
+}
+TRAINER_ONLY_HOOKS = {
+    *(name for hooks in (ModelHooks, DataHooks, CheckpointHooks) for name in vars(hooks)),
+    *("backward", "optimizer_step", "optimizer_zero_grad", "lr_scheduler_step"),
+    *("configure_callbacks", "configure_gradient_clipping", "validation_step"),
+} - SHORT_LOOP_HOOKS
+
+
+@dataclass
+class Progress:
+    epoch: int = 0
+    steps: int = 0
+
+
+def fit(client: "Client", epochs: int) -> list[Tensor]:
+    """Trains `client` and returns the loss of each step."""
+    client.progress = Progress()
+    client.train()
+    device = client.examples.labels.device
+    if client.config.loop == "fabric" and client.automatic_optimization:
+        optimizer = None if overrides_other_hooks(type(client)) else client.configure_optimizers()
+        if isinstance(optimizer, Optimizer):  # a scheduler, or several optimisers, is not
+            return _short_loop(client, optimizer, epochs, _fabric(device))
+    return _trainer_loop(client, epochs, device)
+
+
+@cache
+def overrides_other_hooks(client: type) -> bool:
+    hooks = (name for name in TRAINER_ONLY_HOOKS if not name.startswith("_"))
+    return any(getattr(client, name) is not getattr(LightningModule, name) for name in hooks)
+
+
+def _short_loop(
+    client: "Client", optimizer: Optimizer, epochs: int, fabric: Fabric
+) -> list[Tensor]:
+    losses: list[Tensor] = []
+
+    def closure() -> Any:
+        with fabric.autocast():
+            loss = _loss_of(client.training_step(batch, batch_idx))
+        optimizer.zero_grad()
+        if loss is not None:
+            fabric.backward(loss)
+            losses.append(loss.detach())
+        client.on_before_optimizer_step(optimizer)
+        return loss
+
+    batches = client.train_dataloader()
+    client.on_train_start()
+    for _ in range(epochs):
+        client.on_train_epoch_start()
+        for batch_idx, batch in enumerate(batches):  # noqa: B007 (the closure reads them)
+            optimizer.step(closure)
+            client.progress.steps += 1
+        client.on_train_epoch_end()
+        client.progress.epoch += 1
+    client.on_train_end()
+    return losses
+
+
+def _trainer_loop(client: "Client", epochs: int, device: torch.device) -> list[Tensor]:
+    losses: list[Tensor] = []
+
+    def keep_loss(_trainer: Trainer, _client: LightningModule, output: Any, *_: Any) -> None:
+        if (loss := _loss_of(output)) is not None:
+            losses.append(loss.detach())
+
+    for package in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(package).setLevel(logging.WARNING)  # a banner for every client
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PossibleUserWarning)  # advice on workers and idle GPUs
+        warnings.filterwarnings("ignore", message=".*(LeafSpec|`batch_size` from an ambiguous).*")
+        trainer = Trainer(
+            **_placement(device),
+            max_epochs=epochs,
+            callbacks=[LambdaCallback(on_train_batch_end=keep_loss)],
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+        trainer.fit(client)
+    client.progress = Progress(trainer.current_epoch, trainer.global_step)
+    client.trainer = None
+    client.to(device)  # a Trainer leaves its module on the CPU
+    return losses
+
+
+def _loss_of(output: Any) -> Tensor | None:
+    loss: Tensor | None = output.get("loss") if isinstance(output, Mapping) else output
+    return loss
+
+
+@cache
+def _fabric(device: torch.device) -> Fabric:
+    return Fabric(**_placement(device))
+
+
+def _placement(device: torch.device) -> dict[str, Any]:
+    return {"accelerator": device.type, "devices": 1 if device.index is None else [device.index]}

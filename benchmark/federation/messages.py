@@ -1,0 +1,53 @@
+"""A message is a tree of tensors and numbers, so it can be copied, checked and measured."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+Message = dict[str, Any]
+NUMBER_BYTES = 8
+
+
+def copied(tree: Any) -> Any:
+    """A copy that shares no memory with `tree`, so that nothing aliases a live model."""
+    if isinstance(tree, Tensor):
+        return tree.detach().clone()
+    if isinstance(tree, dict):
+        return {key: copied(value) for key, value in tree.items()}
+    if type(tree) in (list, tuple):
+        return type(tree)(map(copied, tree))
+    if tree is None or type(tree) in (bool, int, float, str):
+        return tree
+    raise TypeError(
+        f"A {type(tree).__name__} cannot be sent or saved. "
+        "Use tensors and Python numbers, in dicts, lists and tuples."
+    )
+
+
+def size_in_bytes(message: Message) -> int:
+    return sum(map(_leaf_bytes, _leaves(message)))
+
+
+def is_finite(tree: Any) -> bool:
+    values = (leaf for leaf in _leaves(tree) if isinstance(leaf, Tensor | float))
+    return all(torch.as_tensor(value).isfinite().all() for value in values)
+
+
+def _leaves(tree: Any) -> Iterator[Any]:
+    if isinstance(tree, dict):
+        # A name is part of the protocol; a numeric key, such as a class, is content.
+        yield from (key for key in tree if not isinstance(key, str))
+        tree = list(tree.values())
+    if isinstance(tree, list | tuple):
+        for branch in tree:
+            yield from _leaves(branch)
+    elif tree is not None:
+        yield tree
+
+
+def _leaf_bytes(leaf: Any) -> int:
+    if isinstance(leaf, Tensor):
+        return leaf.numel() * leaf.element_size()
+    return len(leaf.encode()) if isinstance(leaf, str) else NUMBER_BYTES

@@ -1,0 +1,67 @@
+"""Any number of clients on one live model. Only declared state grows with their number."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from benchmark.backbones.network import Network
+from benchmark.federation.client import Client
+from benchmark.federation.context import Context, DivergedError
+from benchmark.federation.examples import Examples
+from benchmark.federation.messages import Message, copied, is_finite
+from benchmark.federation.state import capture, restore
+from benchmark.federation.weights import load_weights, trainable
+from benchmark.randomness import keyed
+
+
+class ClientPool:
+    def __init__(
+        self, client: type[Client], model: Network, context: Context, examples: list[Examples]
+    ) -> None:
+        self.kept: dict[int, dict[str, Any]] = {}
+        """By client: its personal `weights` and its private `attributes`."""
+        self._client, self._model, self._context = client, model, context
+        self._examples = examples
+        self._initial = copied(model.state_dict())
+        self._trainable = set(trainable(model))
+
+    def deliver(self, index: int, action: str, download: Message) -> Message:
+        with self._visit(index, action) as client:
+            reply: Message = copied(getattr(client, action)(download) or {})
+            weights = client.model.state_dict()
+            personal = copied({name: weights[name] for name in sorted(self._context.personal)})
+            if not is_finite([reply, personal]):
+                where = f"round {self._context.round} on client {index}"
+                raise DivergedError(f"the update is not finite in {where}")
+            self.kept[index] = {"weights": personal, "attributes": capture(client, client.private)}
+        return reply
+
+    def predict(self, index: int, deployment: Message, examples: Examples) -> Tensor:
+        with self._visit(index, "predict") as client:
+            client.deploy(copied(deployment))
+            client.eval()
+            with torch.no_grad():
+                batches = enumerate(examples.in_order())
+                logits = torch.cat([client.predict_step(batch.inputs, i) for i, batch in batches])
+        if not is_finite(logits):
+            where = f"round {self._context.round} on client {index}"
+            raise DivergedError(f"the predictions are not finite after {where}")
+        return logits
+
+    @contextmanager
+    def _visit(self, index: int, purpose: str) -> Iterator[Client]:
+        """The client as it was left, with no trace of the one visited before."""
+        kept = self.kept.get(index, {"weights": {}, "attributes": {}})
+        load_weights(self._model, self._initial | kept["weights"])
+        self._model.train()
+        for name, parameter in self._model.named_parameters():
+            parameter.requires_grad_(name in self._trainable).grad = None
+        with keyed(self._context.config.seed, purpose, self._context.round, index):
+            examples = self._examples[index]
+            client = self._client(self._model, self._context, index, examples)
+            client.to(examples.labels.device)
+            restore(client, kept["attributes"])
+            yield client

@@ -1,0 +1,66 @@
+"""Arithmetic on named tensors."""
+
+import hashlib
+
+import torch
+from torch import Tensor, nn
+
+Weights = dict[str, Tensor]
+
+
+class RunningMean:
+    """A weighted mean that holds one model's worth of memory, however many are added."""
+
+    def __init__(self) -> None:
+        self._sums: Weights = {}
+        self._dtypes: dict[str, torch.dtype] = {}
+        self._total = 0.0
+
+    def add(self, weights: Weights, share: float = 1.0) -> None:
+        for name, tensor in weights.items():
+            if name not in self._sums:
+                self._sums[name] = torch.zeros_like(tensor, dtype=torch.float64)
+                self._dtypes[name] = tensor.dtype
+            self._sums[name].add_(tensor, alpha=share)
+        self._total += share
+
+    def result(self) -> Weights:
+        """Integer tensors, such as BatchNorm's batch counter, are rounded."""
+        mean = {}
+        for name, dtype in self._dtypes.items():
+            exact = self._sums[name] / self._total
+            mean[name] = (exact if dtype.is_floating_point else exact.round()).to(dtype)
+        return mean
+
+
+def load_weights(model: nn.Module, weights: Weights) -> None:
+    """Overwrites the named tensors of `model` and leaves its others alone."""
+    if strangers := model.load_state_dict(weights, strict=False).unexpected_keys:
+        raise KeyError(f"The model has no tensor named {strangers[0]}.")
+
+
+def trainable(model: nn.Module) -> Weights:
+    """The live parameters that training moves. BatchNorm's statistics are not among them."""
+    return {name: value for name, value in model.named_parameters() if value.requires_grad}
+
+
+def zeros_like(weights: Weights) -> Weights:
+    return {name: torch.zeros_like(tensor) for name, tensor in weights.items()}
+
+
+def batch_norm_keys(model: nn.Module) -> set[str]:
+    """By module type: a search for 'bn' in the name misses a ResNet's shortcuts."""
+    return {
+        f"{path}.{key}"
+        for path, module in model.named_modules()
+        if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d | nn.BatchNorm3d)
+        for key in module.state_dict()
+    }
+
+
+def weights_sha256(weights: Weights) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(weights):
+        digest.update(name.encode())
+        digest.update(weights[name].cpu().flatten().contiguous().view(torch.uint8).numpy().data)
+    return digest.hexdigest()

@@ -1,0 +1,34 @@
+"""Randomness is keyed by (seed, purpose, round, client), never drawn from a running stream.
+
+So every method sees the same partition, initial weights, client sample and batch order, and a
+resumed run needs no saved generator.
+"""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from lightning.pytorch.utilities.seed import isolate_rng
+
+from data_modules.files import short_hash
+
+
+def keyed_rng(*key: int | str) -> np.random.Generator:
+    return np.random.default_rng(_seed(key))
+
+
+@contextmanager
+def keyed(*key: int | str) -> Iterator[None]:
+    """Seeds the global generators of torch, NumPy and Python for one block."""
+    seed = _seed(key)
+    with isolate_rng(include_cuda=torch.cuda.is_initialized()):
+        torch.manual_seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        random.seed(seed)
+        yield
+
+
+def _seed(key: tuple[int | str, ...]) -> int:
+    return int(short_hash(key), 16)

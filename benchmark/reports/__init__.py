@@ -1,0 +1,1 @@
+"""Rendered tables. They are made from records alone, and never import torch."""

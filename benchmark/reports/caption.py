@@ -1,0 +1,126 @@
+"""What a reader must know of a table's figures. Plain text, taken from the records."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from benchmark.reports.summary import Line
+from benchmark.runs.layout import Layout
+from benchmark.runs.records import Record
+
+KINDS = {
+    "full": "full (counts and image sizes match the published ones)",
+    "sample": "a sample (real, but fewer or smaller images than published)",
+    "stand-in": "a stand-in made from installed packages (not the paper's data)",
+    "custom": "custom (the user's own)",
+}
+VALIDATION = {
+    "given": "is the dataset's own",
+    "spare": "is drawn from training images that no client holds",
+    "held-out": "is taken out of the training data",
+    "in-training": "stays in the training data, so its scores are optimistic",
+}
+TRAINING = ("rounds", "local_epochs", "batch_size", "lr", "momentum", "participation")
+
+
+def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
+    """Pairs of a heading and its text."""
+    trained = [line for line in lines if any(record.finished for record in line.records)]
+    records = [record for line in trained for record in line.records if record.finished]
+    entries = [
+        ("Budget", _budget(layout, trained)),
+        ("Backbone", _sentences(map(_backbone, trained))),
+        ("Data", _data(layout, records)),
+        ("Seeds", _seeds(layout, lines)),
+        ("Hardware", _sentences(f"{record.environment['device']}." for record in records)),
+        ("Paper", _paper(layout, lines)),
+        *_faults(lines),
+    ]
+    return [(heading, text) for heading, text in entries if text]
+
+
+def _budget(layout: Layout, lines: list[Line]) -> str:
+    text = f"{layout.budget}."
+    if layout.reduced and layout.reported:
+        text = f"{layout.budget}, a reduced run and not a reproduction of the paper's figures."
+    if lines:
+        configs = {line.name: line.records[0].config for line in lines}
+        usual = {k: Counter(c[k] for c in configs.values()).most_common(1)[0][0] for k in TRAINING}
+        shown = {key: value for key, value in usual.items() if (key, value) != ("participation", 1)}
+        text += f" Settings: {_listed(shown)}."
+        for name, config in configs.items():
+            if own := {key: config[key] for key in TRAINING if config[key] != usual[key]}:
+                text += f" {name}: {_listed(own)}."
+    return text + (f" Changed with --set: {', '.join(layout.changes)}." if layout.changes else "")
+
+
+def _backbone(line: Line) -> str:
+    config = line.records[0].config
+    size = f"{config['image_size']} pixels"
+    if config["encoder"]:
+        return f"{line.model}: a trained adapter on pretrained embeddings, at {size}."
+    width = "full width" if config["width"] == 1 else f"{config['width']:g} of its width"
+    return f"{line.model} from scratch, at {width} and {size}."
+
+
+def _data(layout: Layout, records: list[Record]) -> str:
+    parts = [f"{layout.dataset}, {KINDS[layout.data_kind]}.", *layout.notes]
+    if records:
+        data = records[0].data
+        parts.append(
+            f"{len(data['train'])} clients of {_span(data['train'].values())} training images; "
+            f"{_span(data['test'].values())} test images a domain."
+        )
+        parts += [
+            f"The validation split {VALIDATION[v]}." for v in data["validation_from"].values()
+        ]
+    return _sentences(parts)
+
+
+def _seeds(layout: Layout, lines: list[Line]) -> str:
+    if len(layout.seeds) == 1:
+        return f"one ({layout.seeds[0]}), so small differences mean little."
+    text = f"{', '.join(map(str, layout.seeds))}; mean ± sample standard deviation."
+    for line in lines:
+        if line.status == "done" and len(line.records) < line.planned:
+            text += f" {line.name} has {len(line.records)} of {line.planned} so far."
+    return text
+
+
+def _paper(layout: Layout, lines: list[Line]) -> str:
+    parts = []
+    if any(cell.reported for line in lines for cell in line.cells.values()):
+        source = f'"{layout.source}"' if layout.source else "the paper"
+        parts.append(f"In parentheses, the figure printed in {source}.")
+        missing = {name for line in lines for r in line.records for name in r.data["missing"]}
+        if missing:
+            total = len(layout.columns)
+            parts.append(f"Its average covers {total} domains, and ours {total - len(missing)}.")
+    if any(line.added for line in lines):
+        parts.append('Rows marked "added" are not in the paper\'s table.')
+    return _sentences(parts)
+
+
+def _faults(lines: list[Line]) -> list[tuple[str, str]]:
+    rows: dict[tuple[str, str | None], dict[str, None]] = {}
+    for line in lines:
+        for record in line.records:
+            if record.status != "done":
+                seed = "" if record.status == "not-run" else f", seed {record.config['seed']}"
+                rows.setdefault((record.status, record.reason), {})[line.name + seed] = None
+    return [
+        (status.replace("-", " ").capitalize(), f"{' and '.join(names)}: {reason}.")
+        for (status, reason), names in rows.items()
+    ]
+
+
+def _listed(settings: dict[str, object]) -> str:
+    return ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in settings.items())
+
+
+def _span(sizes: Iterable[int]) -> str:
+    ordered = sorted(sizes)
+    return f"{ordered[0]:,}" if ordered[0] == ordered[-1] else f"{ordered[0]:,} to {ordered[-1]:,}"
+
+
+def _sentences(parts: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(parts))

@@ -1,0 +1,30 @@
+"""Copies a table and the records behind it into another folder, such as results/."""
+
+from pathlib import Path
+
+from benchmark.reports.markdown import write_table
+from benchmark.runs.layout import Layout
+from benchmark.runs.records import RecordStore
+from data_modules.errors import InputError
+
+
+def publish(layout: Layout, source: RecordStore, target: RecordStore) -> Path:
+    records = [record for run in _runs(layout) if (record := source.read(run))]
+    if lacking := len(_runs(layout)) - len(records):
+        raise InputError(f"{layout.id} lacks {lacking} of its runs. Finish it before publishing.")
+    before = _published_runs(target)
+    for record in records:
+        target.write(record)
+    layout.write(target.folder)
+    if target.folder.resolve() != source.folder.resolve():
+        for run in before - _published_runs(target):  # behind the version that this one replaces
+            target.record_path(run).unlink(missing_ok=True)
+    return write_table(layout, target)
+
+
+def _runs(layout: Layout) -> set[str]:
+    return {run for row in layout.rows for run in row.runs}
+
+
+def _published_runs(store: RecordStore) -> set[str]:
+    return {run for layout in Layout.all_in(store.folder).values() for run in _runs(layout)}

@@ -1,0 +1,1 @@
+"""From a table to planned runs, and from runs to records."""

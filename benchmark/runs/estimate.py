@@ -1,0 +1,63 @@
+"""How long jobs will take, from a few timed steps of each network on this machine."""
+
+import time
+
+import numpy as np
+import torch
+
+from benchmark.protocols import PROTOCOLS
+from benchmark.runs.job import Job
+from benchmark.runs.machine import one_thread
+
+TIMED_STEPS = 3
+CPU_BATCH = 64  # larger batches are no faster an image on a CPU, and slow to time
+INFERENCE_COST = 0.25  # of a training step
+METHOD_COST = 1.25  # a typical method's extra passes and losses
+SECONDS_PER_EMBEDDING = 2e-4  # an adapter's step; the encoder's one pass is not estimated
+
+
+def estimate_seconds(jobs: list[Job]) -> dict[str, float]:
+    """By job id. Empty if the data's size is not known yet."""
+    if not jobs or not jobs[0].data.domains:
+        return {}
+    partition = PROTOCOLS[jobs[0].config.protocol](jobs[0].data, jobs[0].config)
+    trained = sum(map(len, partition.clients.values()))
+    scored = sum(len(t.test) + len(t.validation) for t in partition.targets.values())
+    rates: dict[object, float] = {}
+    seconds = {}
+    for job in jobs:
+        c = job.config
+        network = (c.backbone, c.width, c.image_size, c.batch_size)
+        if network not in rates:
+            rates[network] = _seconds_per_image(job)
+        training = METHOD_COST * trained * c.participation * c.local_epochs
+        scoring = INFERENCE_COST * scored / c.eval_every
+        seconds[job.id] = rates[network] * c.rounds * (training + scoring)
+    return seconds
+
+
+def wall_seconds(seconds: list[float], workers: int) -> float:
+    """The time until the last one ends, when each worker takes the longest that is left."""
+    loads = [0.0] * workers
+    for duration in sorted(seconds, reverse=True):
+        loads[loads.index(min(loads))] += duration
+    return max(loads)
+
+
+def _seconds_per_image(job: Job) -> float:
+    if "frozen-encoder" in job.backbone.offers:
+        return SECONDS_PER_EMBEDDING
+    on_cpu = job.device.type == "cpu"
+    batch = max(2, min(job.config.batch_size, CPU_BATCH) if on_cpu else job.config.batch_size)
+    network = job.backbone.build(job.config, job.data.classes).to(job.device)
+    blank = np.zeros((batch, 1, 1, 3), np.uint8)
+    [(images, prepare)] = job.backbone.inputs(job.config, [blank], job.device)
+    times = []
+    with one_thread():
+        for _ in range(TIMED_STEPS):
+            start = time.perf_counter()
+            network(prepare(images)).sum().backward()
+            if not on_cpu:
+                torch.cuda.synchronize(job.device)
+            times.append(time.perf_counter() - start)
+    return min(times) / batch

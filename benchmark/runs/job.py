@@ -1,0 +1,54 @@
+"""A planned run: all that a worker needs to make it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+
+from benchmark.backbones.backbone import Backbone
+from benchmark.config import RunConfig
+from benchmark.federation.simulation import ENGINE_REVISION
+from benchmark.runs.machine import environment
+from benchmark.runs.records import Record, Status
+from data_modules.base import DomainDataModule
+from data_modules.files import short_hash
+
+
+@dataclass(frozen=True)
+class Job:
+    label: str
+    config: RunConfig
+    method_reference: str
+    method_version: str
+    backbone: Backbone
+    data: DomainDataModule
+    device: torch.device
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of everything that the result depends on."""
+        fingerprints = [self.data.fingerprint, self.backbone.fingerprint]
+        revisions = [ENGINE_REVISION, self.method_version]
+        return short_hash([self.config.model_dump(mode="json"), fingerprints, revisions])
+
+    def record(self, status: Status, sizes: dict[str, Any] | None = None, **results: Any) -> Record:
+        data = {
+            "kind": self.data.kind,
+            "fingerprint": self.data.fingerprint,
+            "classes": self.data.classes,
+            "missing": list(self.data.missing),
+        }
+        origin = {
+            "engine_revision": ENGINE_REVISION,
+            "method_revision": self.method_version,
+            "pretrained_fingerprint": self.backbone.fingerprint,
+        }
+        return Record(
+            id=self.id,
+            config=self.config.model_dump(mode="json"),
+            status=status,
+            data=data | (sizes or {}),
+            environment=environment(self.device) | origin,
+            **results,
+        )

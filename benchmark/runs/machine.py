@@ -1,0 +1,73 @@
+"""The machine that runs are made on."""
+
+import platform
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from data_modules.errors import InputError
+
+PACKAGES = ("fedshift", "torch", "torchvision", "lightning", "numpy", "timm", "open_clip_torch")
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
+        raise InputError(f"Unknown device '{name}'. Choose auto, cpu, cuda or cuda:N.")
+    if name == "cpu":
+        return torch.device(name)
+    index = int(name.partition(":")[2] or 0)
+    if index >= torch.cuda.device_count():
+        count = torch.cuda.device_count()
+        raise InputError(f"There is no device {name}: PyTorch sees {count} GPUs. Use --device cpu.")
+    return torch.device("cuda", index)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The order of a sum, and so the weights, would otherwise depend on the number of cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@cache
+def environment(device: torch.device) -> dict[str, Any]:
+    return {
+        "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else _processor(),
+        "commit": _commit(),
+    }
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        if name := re.search(r"model name\s*:\s*(.+)", Path("/proc/cpuinfo").read_text()):
+            return name[1]
+    return platform.processor() or platform.machine()
+
+
+def _commit() -> str | None:
+    checkout = Path(__file__).parents[2]
+    if (checkout / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            command = ["git", "describe", "--always", "--dirty", "--exclude=*"]
+            return (
+                subprocess.check_output(command, cwd=checkout, stderr=subprocess.DEVNULL)
+                .decode()
+                .strip()
+            )
+    return None

@@ -1,0 +1,91 @@
+"""Carries out a plan: reuses finished runs, makes the others, and mirrors them in MLflow."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+
+from benchmark.runs.estimate import estimate_seconds, wall_seconds
+from benchmark.runs.executor import default_workers, in_this_process, in_workers
+from benchmark.runs.job import Job
+from benchmark.runs.planning import Plan
+from benchmark.runs.progress import Meter, describe, duration
+from benchmark.runs.records import Record, RecordStore
+from benchmark.runs.tracking import Tracker
+from data_modules.errors import InputError
+
+log = logging.getLogger("fedshift")
+
+
+class Orchestrator:
+    def __init__(
+        self,
+        store: RecordStore,
+        workers: int | None = None,
+        force: bool = False,
+        debug: bool = False,
+    ) -> None:
+        self.store, self.debug = store, debug
+        self.workers = 1 if debug else workers
+        self.force = force or debug
+
+    def finished(self, job: Job) -> Record | None:
+        return None if self.force else self.store.finished(job.id)
+
+    def announce(self, plan: Plan) -> None:
+        """Says what `run` would do, and how long it would take."""
+        self._schedule(plan, [job for job in plan.jobs if not self.finished(job)])
+
+    def run(self, plan: Plan, on_change: Callable[[], object] = lambda: None) -> list[Record]:
+        """The record of each of the plan's jobs. `on_change` is called as records appear."""
+        self._check_writable()
+        records = {job.id: record for job in plan.jobs if (record := self.finished(job))}
+        pending = [job for job in plan.jobs if job.id not in records]
+        seconds, workers = self._schedule(plan, pending)
+        for job in pending:
+            if reason := job.backbone.unavailable:
+                log.warning("%s is not run: %s.", describe(job), reason)
+                records[job.id] = job.record("not-run", reason=reason)
+                self.store.write(records[job.id])
+        on_change()
+
+        jobs = sorted((j for j in pending if j.id not in records), key=lambda j: -seconds[j.id])
+        tracker = Tracker(self.store.folder)
+        with Meter(seconds, workers) as meter:
+            if workers > 1:
+                results = in_workers(jobs, self.store, meter.on_round, self.force, workers)
+            else:
+                results = in_this_process(jobs, self.store, meter.on_round, self.force, self.debug)
+            with closing(results):
+                for job, record in results:
+                    records[job.id] = record
+                    meter.on_record(job, record)
+                    on_change()
+                    tracker.mirror(record)
+        return [records[job.id] for job in plan.jobs]
+
+    def _schedule(self, plan: Plan, pending: list[Job]) -> tuple[dict[str, float], int]:
+        for note in plan.notes:
+            log.warning("%s", note)
+        jobs = [job for job in pending if plan.request.dry_run or not job.backbone.unavailable]
+        reused = len(plan.jobs) - len(pending)
+        if not jobs:
+            log.info("Nothing to train: %d of %d runs are finished.", reused, len(plan.jobs))
+            return {}, 1
+        seconds = estimate_seconds(jobs)
+        workers = min(len(jobs), self.workers or default_workers(jobs[0]))
+        line = f"{len(jobs)} to train on {plan.data.name}, {workers} at a time; {reused} reused."
+        if seconds:
+            line += f" About {duration(wall_seconds(list(seconds.values()), workers))}"
+            frozen = any("frozen-encoder" in job.backbone.offers for job in jobs)
+            line += ", and one pass of the frozen encoder if it is not cached." if frozen else "."
+        log.info("Runs: %s", line)
+        return seconds, workers
+
+    def _check_writable(self) -> None:
+        try:
+            (self.store.folder / "work").mkdir(parents=True, exist_ok=True)
+        except OSError as fault:
+            folder = self.store.folder
+            raise InputError(
+                f"{folder} cannot be written: {fault.strerror}. Change --out."
+            ) from fault

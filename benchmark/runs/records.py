@@ -1,0 +1,89 @@
+"""One JSON file a run is the source of truth. docs/records.md describes the format."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from data_modules.files import write_text
+
+log = logging.getLogger("fedshift")
+Status = Literal["done", "diverged", "failed", "not-run"]
+
+
+class Evaluation(BaseModel):
+    """Percentages after one round."""
+
+    round: int
+    scores: dict[str, float]
+    mean: float
+    validation_scores: dict[str, float]
+    validation_mean: float
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    format: Literal[1] = 1
+    id: str
+    config: dict[str, Any]
+    status: Status
+    reason: str | None = None
+    data: dict[str, Any] = {}
+    scores: dict[str, float] = {}
+    mean: float | None = None
+    selected_rounds: dict[str, int] = {}
+    calibration_error: dict[str, float] = {}
+    confusion: dict[str, list[list[int]]] = {}
+    history: list[Evaluation] = []
+    diagnostics: dict[str, list[Any]] = {}
+    artifacts: dict[str, str] = {}
+    bytes_up: int = 0
+    bytes_down: int = 0
+    seconds: float = 0.0
+    weights_sha256: str | None = None
+    environment: dict[str, Any] = {}
+
+    @property
+    def finished(self) -> bool:
+        """Whether running it again would only give the same result."""
+        return self.status in ("done", "diverged")
+
+
+@dataclass(frozen=True)
+class RecordStore:
+    """The layout of an output folder."""
+
+    folder: Path
+
+    def record_path(self, run_id: str) -> Path:
+        return self.folder / "records" / f"{run_id}.json"
+
+    def weights_path(self, run_id: str) -> Path:
+        return self.folder / "weights" / f"{run_id}.safetensors"
+
+    def work_path(self, run_id: str, kind: Literal["checkpoint", "progress", "lock"]) -> Path:
+        return self.folder / "work" / f"{run_id}.{kind}"
+
+    def write(self, record: Record) -> None:
+        write_text(self.record_path(record.id), record.model_dump_json() + "\n")
+
+    def read(self, run_id: str) -> Record | None:
+        path = self.record_path(run_id)
+        try:
+            return Record.model_validate_json(path.read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValidationError:
+            log.warning("%s is damaged or of a newer format, and is left out.", path)
+            return None
+
+    def finished(self, run_id: str) -> Record | None:
+        record = self.read(run_id)
+        return record if record and record.finished else None
+
+    def all(self) -> list[Record]:
+        paths = sorted((self.folder / "records").glob("*.json"))
+        return [record for path in paths if (record := self.read(path.stem))]

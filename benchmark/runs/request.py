@@ -1,0 +1,43 @@
+"""What the user asked for, beyond the table itself."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from data_modules.errors import InputError
+from data_modules.names import canonical
+
+
+@dataclass(frozen=True)
+class Request:
+    budget: str | None = None
+    seeds: list[int] | None = None
+    methods: list[str] | None = None
+    added: list[str] = field(default_factory=list)
+    assignments: list[str] = field(default_factory=list)
+    """KEY=VALUE for a run setting, or METHOD.KEY=VALUE for a hyperparameter."""
+    encoder: str | None = None
+    device: str = "auto"
+    data_root: Path | None = None
+    offline: bool = False
+    dry_run: bool = False
+
+    def settings(self) -> dict[str, Any]:
+        return {key: value for key, value in self._pairs() if "." not in key}
+
+    def hyperparameters(self, method: str) -> dict[str, Any]:
+        dotted = ((*key.rsplit(".", 1), value) for key, value in self._pairs() if "." in key)
+        return {key: value for name, key, value in dotted if canonical(name) == canonical(method)}
+
+    def tuned_methods(self) -> set[str]:
+        return {key.rsplit(".", 1)[0] for key, _ in self._pairs() if "." in key}
+
+    def _pairs(self) -> list[tuple[str, str | None]]:
+        """Values stay text here. The typed settings that receive them convert and check them."""
+        pairs = []
+        for assignment in self.assignments:
+            key, _, value = map(str.strip, assignment.partition("="))
+            if not key or not value:
+                raise InputError(f"--set takes KEY=VALUE or METHOD.KEY=VALUE, not '{assignment}'.")
+            pairs.append((key, None if value.lower() in ("none", "null") else value))
+        return pairs

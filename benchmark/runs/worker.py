@@ -1,0 +1,76 @@
+"""Makes one job's record, whatever happens to the run."""
+
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from benchmark.runs.job import Job
+from benchmark.runs.machine import one_thread
+from benchmark.runs.records import Record, RecordStore
+from benchmark.runs.training import Run
+from data_modules.errors import InputError
+from data_modules.files import write_text
+
+LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+
+
+def execute(
+    job: Job,
+    store: RecordStore,
+    force: bool = False,
+    debug: bool = False,
+    on_round: Callable[[int], None] | None = None,
+) -> Record:
+    checkpoint, progress = (store.work_path(job.id, kind) for kind in ("checkpoint", "progress"))
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(store.work_path(job.id, "lock")):
+        if force:
+            checkpoint.unlink(missing_ok=True)
+        elif record := store.finished(job.id):  # another command made it while this one waited
+            return record
+        try:
+            with one_thread():
+                record = Run(job, store).train(on_round or (lambda n: write_text(progress, str(n))))
+        except Exception as fault:
+            if debug:
+                raise
+            record = job.record("failed", reason=_describe(fault))
+        save(record, store)
+        progress.unlink(missing_ok=True)
+        if record.finished:
+            checkpoint.unlink(missing_ok=True)
+    return record
+
+
+def save(record: Record, store: RecordStore) -> None:
+    """A forced run that fails does not take the place of the finished one before it."""
+    if record.finished or not store.finished(record.id):
+        store.write(record)
+
+
+def follow_parent(parent: int) -> None:
+    """Starts a worker process: Ctrl-C is the parent's to handle, and no worker outlives it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _describe(fault: Exception) -> str:
+    """The fault, with the last line outside any library that it passed through."""
+    if isinstance(fault, InputError):
+        return str(fault)
+    frames = traceback.extract_tb(fault.__traceback__)
+    own = [frame for frame in frames if not LIBRARY_FOLDERS & set(Path(frame.filename).parts)]
+    frame = (own or frames)[-1]
+    return f"{type(fault).__name__}: {fault} ({Path(frame.filename).name}, line {frame.lineno})"

@@ -1,0 +1,1 @@
+"""One declarative file a table, and the figures that the papers report."""

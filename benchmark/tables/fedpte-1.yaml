@@ -1,0 +1,41 @@
+title: FedPTE, Table 1. Accuracy on Digit, one client a domain
+source: Bayesian Evidence-Driven Prototype Evolution for Federated Domain Adaptation
+reported: fedpte-1
+dataset: digit
+protocol: in-domain
+seeds: 3
+
+settings:
+  # From the paper's Section 4.1.
+  backbone: resnet10
+  rounds: 50
+  local_epochs: 2
+  batch_size: 512
+  lr: 0.01
+  # The paper does not give these. They are FedPLVM's, on FedBN's data.
+  momentum: 0.5
+  weight_decay: 0.00001
+  image_size: 64
+  train_samples: 7438
+  hold_out_validation: false
+
+# Chosen on FedAvg's validation score: see docs/budgets.md.
+budgets:
+  cpu: {lr_factor: 20}
+  smoke: {lr_factor: 5}
+
+rows:
+  - method: fedavg
+  - method: fedopt
+  - method: feddyn
+  - method: moon
+  - method: fedproto
+    hyperparameters: {average_weights: true}
+  - method: fpl
+  - method: fedplvm
+  - method: fedheal
+  - method: fedpall
+  - method: mpft
+  - method: fedpte
+    settings: {backbone: encoder, lr: 0.001}
+  - method: fedpte

@@ -1,0 +1,108 @@
+"""What every dataset offers: domains, classes, a kind and a fingerprint."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+import torch
+from lightning import LightningDataModule
+from torch import Tensor
+from torch.utils.data import DataLoader, TensorDataset
+
+from data_modules.cache import CachedDomain
+from data_modules.errors import InputError, UnavailableError
+from data_modules.files import short_hash
+from data_modules.names import canonical, natural_order
+from data_modules.samples import Samples
+
+Kind = Literal["full", "sample", "stand-in", "custom"]
+Loaders = dict[str, DataLoader[tuple[Tensor, ...]]]
+
+
+class DomainDataModule(LightningDataModule, ABC):
+    """A dataset of one or more domains. A subclass names them and says how to load one."""
+
+    name: str
+    domain_names: tuple[str, ...]
+    published_classes: ClassVar[tuple[str, ...]] = ()
+    stand_in: ClassVar[str | None] = None
+    """The dataset that a table at a reduced budget runs on when this one cannot be had."""
+
+    def __init__(self, root: Path | None = None, offline: bool = False) -> None:
+        super().__init__()
+        self.root, self.offline = root, offline
+        self.domains: dict[str, CachedDomain] = {}
+        self.missing: dict[str, str] = {}
+        """The domains that cannot be had, each with the reason."""
+        self.classes: list[str] = []
+
+    @abstractmethod
+    def load_domain(self, name: str) -> CachedDomain:
+        """Finds, downloads or makes the domain; raises UnavailableError if it cannot."""
+
+    @property
+    @abstractmethod
+    def kind(self) -> Kind: ...
+
+    def prepare_data(self) -> None:
+        self.setup()
+
+    def setup(self, stage: str | None = None) -> None:
+        for name in self.domain_names:
+            if name not in self.domains and name not in self.missing:
+                try:
+                    self.domains[name] = self.load_domain(name)
+                except UnavailableError as reason:
+                    self.missing[name] = str(reason)
+        self.classes = self._common_classes()
+
+    @property
+    def fingerprint(self) -> str:
+        domains = [(name, d.fingerprint, d.splits, d.classes) for name, d in self.domains.items()]
+        return short_hash(domains)
+
+    @property
+    def dense(self) -> bool:
+        """Whether the labels are masks."""
+        return any(domain["train"].dense for domain in self.domains.values())
+
+    def samples(self, domain: str, split: str) -> Samples:
+        """One split, with labels that index `classes`."""
+        stored = self.domains[domain]
+        numbers = {canonical(name): number for number, name in enumerate(self.classes)}
+        renumber = np.array([numbers[canonical(name)] for name in stored.classes])
+        samples = stored[split]
+        return Samples(samples.images, renumber[samples.labels])
+
+    def train_dataloader(self, batch_size: int = 64) -> Loaders:
+        return self._loaders("train", batch_size)
+
+    def test_dataloader(self, batch_size: int = 64) -> Loaders:
+        return self._loaders("test", batch_size)
+
+    def _loaders(self, split: str, batch_size: int) -> Loaders:
+        """A loader of uint8 batches for each domain, for use outside a federation."""
+        loaders = {}
+        for domain in self.domains:
+            samples = self.samples(domain, split)
+            images = torch.tensor(samples.images).permute(0, 3, 1, 2)
+            dataset = TensorDataset(images, torch.tensor(samples.labels))
+            loaders[domain] = DataLoader(dataset, batch_size, shuffle=split == "train")
+        return loaders
+
+    def _common_classes(self) -> list[str]:
+        lists = [domain.classes for domain in self.domains.values()]
+        if self.published_classes:
+            known = set(map(canonical, self.published_classes))
+            for name, domain in self.domains.items():
+                if strange := [c for c in domain.classes if canonical(c) not in known]:
+                    raise InputError(
+                        f"Domain {name} has the class '{strange[0]}', but {self.name} has only "
+                        f"{', '.join(self.published_classes)}."
+                    )
+            return list(self.published_classes)
+        if lists and all(classes == lists[0] for classes in lists):
+            return lists[0]
+        union = {canonical(name): name for classes in lists for name in classes}
+        return sorted(union.values(), key=natural_order)

@@ -1,0 +1,20 @@
+"""The two faults that are reported in a few lines, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Something the user gave is wrong. The message names the cause and the remedy."""
+
+
+class UnavailableError(Exception):
+    """Data or weights cannot be had on this machine. The message says why."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among `valid`, with the nearest one that is."""
+    names = sorted(valid)
+    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return InputError(f"Unknown {kind} '{name}'.{hint}\nChoose from: {', '.join(names) or 'none'}.")

@@ -1,0 +1,64 @@
+"""File helpers: atomic writes, digests, and listings without operating-system litter."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from data_modules.names import canonical
+
+LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+
+
+def cache_directory() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "fedshift"
+    return Path(os.environ.get("FEDSHIFT_CACHE") or default).expanduser().absolute()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yields a temporary path, which takes the place of `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def file_digest(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def short_hash(value: object) -> str:
+    """Sixteen hex digits that identify a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def signature(paths: Iterable[Path]) -> str:
+    """Changes when any of the files does, without reading them."""
+    stats = ((str(path.absolute()), path.stat()) for path in paths)
+    return short_hash([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
+
+
+def entries(folder: Path) -> list[Path]:
+    listed = sorted(folder.iterdir())
+    return [p for p in listed if not p.name.startswith(".") and p.name.lower() not in LITTER]
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return [path for path in entries(folder) if path.is_dir()]
+
+
+def subfolder(folder: Path, *spellings: str) -> Path | None:
+    wanted = {canonical(spelling) for spelling in spellings}
+    return next((path for path in subfolders(folder) if canonical(path.name) in wanted), None)

@@ -1,0 +1,48 @@
+"""Image files, decoded to uint8 arrays of one size."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from data_modules.errors import InputError
+from data_modules.samples import Array
+
+SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+MAX_SIDE = 224
+MASK_THRESHOLD = 127  # published masks have grey edges
+
+
+def stored_side(paths: list[Path]) -> int:
+    """The side of the square that these images are kept at: their median shorter side."""
+    sides = []
+    for path in paths:
+        with _opened(path) as image:
+            sides.append(min(image.size))
+    return min(MAX_SIDE, int(np.median(sides)))
+
+
+def read_image(path: Path, side: int) -> Array:
+    with _opened(path) as opened:
+        image = ImageOps.exif_transpose(opened)
+        if image.mode.startswith("I"):  # 16 bits, which convert() would clip to white
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
+
+
+def read_mask(path: Path, side: int) -> Array:
+    with _opened(path) as opened:
+        mask = ImageOps.exif_transpose(opened).convert("L")
+        values = np.asarray(mask.resize((side, side), Image.Resampling.NEAREST))
+    return (values > (MASK_THRESHOLD if values.max() > 1 else 0)).astype(np.int64)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:
+            yield image
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as fault:
+        raise InputError(f"{path} is not a readable image. Replace or remove it.") from fault

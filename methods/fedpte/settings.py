@@ -1,0 +1,21 @@
+"""FedPTE's hyperparameters, with the paper's values (Sections 4.1 and B.3)."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from benchmark.federation import Settings
+
+
+class FedPTESettings(Settings):
+    lam: float = Field(100.0, ge=0)
+    tau: float = Field(0.06, gt=0)
+    beta_split: float = Field(1.0, ge=0)
+    beta_merge: float = Field(1.5, ge=0)
+    kappa0: float = Field(0.1, gt=0)
+    nu0_excess: float = Field(5.0, gt=1)
+    """ν₀ − d. The prior's scale follows: S₀ = (ν₀ − d − 1)·I."""
+    prior_mean: Literal["own", "parent"] = "own"
+    """m₀ of each of two hypothesised clusters: its own centre, or that of their union."""
+    unit_prototypes: bool = False
+    """Scale uploaded prototypes to unit length, instead of taking raw feature means."""
