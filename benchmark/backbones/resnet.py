@@ -10,7 +10,7 @@ FEATURE_DIM = 512
 def resnet10(num_classes: int, width: float, image_size: int) -> Network:
     """FedPLVM's: a 5x5 stem of stride 2 and a max pool, made for 64 pixels."""
     stem = nn.Conv2d(3, _base(width), 5, stride=2, padding=1, bias=False)
-    return _kaiming(_resnet(stem, num_classes))
+    return _initialized(_resnet(stem, num_classes), width)
 
 
 def resnet10_fpl(num_classes: int, width: float, image_size: int) -> Network:
@@ -21,7 +21,7 @@ def resnet10_fpl(num_classes: int, width: float, image_size: int) -> Network:
 def resnet50(num_classes: int, width: float, image_size: int) -> Network:
     """torchvision's."""
     stem = nn.Conv2d(3, _base(width), 7, stride=2, padding=3, bias=False)
-    return _kaiming(_resnet(stem, num_classes, depths=(3, 4, 6, 3), bottleneck=True))
+    return _initialized(_resnet(stem, num_classes, depths=(3, 4, 6, 3), bottleneck=True), width)
 
 
 def _resnet(
@@ -62,7 +62,11 @@ def _projection(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs))
 
 
-def _kaiming(network: Network) -> Network:
+def _initialized(network: Network, width: float) -> Network:
+    """Kaiming's, as published. A narrow network keeps PyTorch's smaller weights: under BatchNorm
+    they turn further in a step, so a short run needs less of a rise in the learning rate."""
+    if width < 1:
+        return network
     for module in network.modules():
         if isinstance(module, nn.Conv2d):
             nn.init.kaiming_normal_(module.weight, mode="fan_out", nonlinearity="relu")

@@ -1,0 +1,58 @@
+"""What must hold for every installed method."""
+
+import pytest
+import torch
+
+from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
+from benchmark.federation.local_training import overrides_other_hooks
+from benchmark.runs.discovery import installed_methods
+from toys import blob_examples, blobs, digest, trained
+
+pytestmark = pytest.mark.parametrize("name", installed_methods())
+
+
+def small(name, **options):
+    """The method at its defaults, but for a server schedule cut short."""
+    return blobs(name, **options, **({"server_epochs": 20} if name == "mpft" else {}))
+
+
+def test_differs_from_fedavg_unless_it_is_fedavg(name):
+    # Equal sizes, so that a plain mean alone does not count as a difference.
+    probe = blob_examples()[0]
+    ours, fedavg = (trained(small(method)).predict(0, probe) for method in (name, "fedavg"))
+    assert torch.allclose(ours, fedavg, atol=1e-5) == (name == "fedavg")
+
+
+def test_learns(name):
+    federation = trained(small(name), rounds=1 if name == "mpft" else 12)
+    examples = blob_examples()
+    hits = [federation.predict(k, e).argmax(1) == e.labels for k, e in enumerate(examples)]
+    assert torch.cat(hits).float().mean() > 0.7
+
+
+def test_a_stock_trainer_gives_the_same_weights(name):
+    assert not overrides_other_hooks(installed_methods()[name].client)  # or both would be Trainers
+    assert digest(small(name)) == digest(small(name, settings={"loop": "trainer"}))
+
+
+def test_resumes_to_the_same_weights_and_traffic(name, tmp_path):
+    half = {"participation": 0.67}
+    whole, resumed = small(name, settings=half), small(name, settings=half)
+    save_checkpoint(tmp_path / "saved", trained(small(name, settings=half), 2).state_dict())
+    resumed.load_state_dict(load_checkpoint(tmp_path / "saved", torch.device("cpu")))
+    assert digest(resumed, rounds=2) == digest(whole, rounds=4)
+    assert resumed.traffic == whole.traffic
+
+
+def test_being_scored_changes_no_weight(name):
+    scored = small(name)
+    for _ in range(3):
+        scored.run_round()
+        scored.predict(1, blob_examples()[0])
+    assert digest(scored, rounds=0) == digest(small(name))
+
+
+def test_trains_clients_of_one_sample_one_class_or_a_batch_and_one(name):
+    federation = trained(small(name, sizes=(1, 2, 9)))
+    assert federation.predict(0, blob_examples()[0]).isfinite().all()
+    assert digest(federation, rounds=0) != digest(small(name, sizes=(1, 2, 9)), rounds=0)

@@ -1,0 +1,154 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+from scipy.spatial.distance import jensenshannon
+from scipy.special import multigammaln, softmax
+from scipy.stats import multivariate_t
+
+from methods.fedpte.evidence import log_evidence
+from methods.fedpte.settings import FedPTESettings
+from methods.fedpte.topology import Evolution, bisect
+from toys import blobs
+
+DIM = 512
+
+
+def predictive_chain(points, m, kappa, nu):
+    """The marginal likelihood as a product of Student-t predictives, one point at a time."""
+    d = points.shape[1]
+    scale, total = (nu - d - 1) * np.eye(d), 0.0
+    for x in points:
+        df = nu - d + 1
+        total += multivariate_t(m, scale * (kappa + 1) / (kappa * df), df).logpdf(x)
+        scale = scale + kappa / (kappa + 1) * np.outer(x - m, x - m)
+        m, kappa, nu = (kappa * m + x) / (kappa + 1), kappa + 1, nu + 1
+    return total
+
+
+def equation_6(points, kappa=0.1):
+    """As printed, with its log 2π and a dense determinant, and m₀ at the cluster's centre."""
+    (n, d), centred = points.shape, points - points.mean(0)
+    nu, s0 = d + 5, 4 * np.eye(d)
+    return (
+        -n * d / 2 * math.log(2 * math.pi)
+        + d / 2 * math.log(kappa / (kappa + n))
+        + multigammaln((nu + n) / 2, d)
+        - multigammaln(nu / 2, d)
+        + nu / 2 * np.linalg.slogdet(s0)[1]
+        - (nu + n) / 2 * np.linalg.slogdet(s0 + centred.T @ centred)[1]
+    )
+
+
+def group(count, at, seed=0):
+    """A tight group of prototypes, `at` along the first axis."""
+    points = 0.01 * torch.randn(count, DIM, generator=torch.Generator().manual_seed(seed + count))
+    points[:, 0] += at
+    return points
+
+
+def evolution(**settings):
+    return Evolution(FedPTESettings(**settings))
+
+
+def positions(centres):
+    return sorted(round(x, 1) for x in centres[:, 0].tolist())
+
+
+@pytest.mark.parametrize(("n", "d"), [(1, 1), (1, 8), (5, 2), (40, 3), (7, 64), (2, 512), (9, 512)])
+@pytest.mark.parametrize(("kappa0", "excess"), [(0.1, 5), (1.0, 20)])
+def test_evidence_equals_a_chain_of_student_t_predictives(n, d, kappa0, excess):
+    rng = np.random.default_rng(n + d)
+    points, m0 = 2 * rng.normal(size=(n, d)) + 1, rng.normal(size=d)
+    ours = log_evidence(torch.tensor(points), torch.tensor(m0), kappa0, d + excess)
+    assert ours == approx(predictive_chain(points, m0, kappa0, d + excess), rel=1e-8)
+
+
+def test_the_split_ratio_equals_the_papers_dense_form():
+    a, b = group(4, 0).double(), group(6, 9).double()
+    expected = equation_6(a.numpy()) + equation_6(b.numpy()) - equation_6(np.vstack([a, b]))
+    assert evolution().log_split_ratio(a, b) == approx(expected, rel=1e-8)
+
+
+def test_distant_groups_split_and_close_ones_do_not():
+    evolve = evolution()
+    assert positions(evolve(torch.cat([group(5, 0), group(5, 20, 1)]), None)) == [0, 20]
+    assert positions(evolve(torch.cat([group(5, 0), group(5, 2, 1)]), None)) == [1]
+    assert (evolve.decisions.splits, evolve.decisions.merges) == (1, 0)
+
+
+def test_under_the_parents_prior_mean_even_distant_groups_stay_whole():
+    points = torch.cat([group(5, 0), group(5, 1000, 1)])
+    assert len(evolution(prior_mean="parent")(points, None)) == 1
+
+
+def test_close_clusters_merge_into_their_weighted_mean_and_distant_ones_do_not():
+    evolve = evolution()
+    points = torch.cat([group(2, 0), group(6, 2), group(4, 50)])
+    centres = torch.cat([group(1, 0), group(1, 2), group(1, 50)])
+    assert positions(evolve(points, centres)) == [1.5, 50]
+    assert (evolve.decisions.splits, evolve.decisions.merges) == (0, 1)
+
+
+def test_a_cluster_takes_part_in_one_change_a_round():
+    far = torch.cat([group(5, at, at) for at in (0, 100, 1000, 1100)])
+    assert positions(evolution()(far, None)) == [50, 1050]
+    near = [group(3, at, seed) for seed, at in enumerate((0, 0.4, 1))]
+    centres = torch.stack([points.mean(0) for points in near])
+    assert positions(evolution()(torch.cat(near), centres)) == [0.2, 1]
+
+
+def test_an_empty_cluster_is_dropped():
+    evolve = evolution()
+    assert positions(evolve(group(4, 1), torch.cat([group(1, 0), group(1, 99)]))) == [1]
+    assert evolve.decisions.dropped == 1
+
+
+def test_the_split_penalty_stops_an_unbalanced_split():
+    few, many = group(2, 0), group(8, 20)
+    assert evolution().split_penalty(few, many) == approx(0.75)
+    threshold = evolution().log_split_ratio(few, many) / 0.75
+    for factor, clusters, vetoes in ((0.99, 2, 0), (1.01, 1, 1)):
+        evolve = evolution(beta_split=factor * threshold)
+        assert len(evolve(torch.cat([few, many]), None)) == clusters
+        assert evolve.decisions.penalty_vetoes == vetoes
+
+
+def test_the_merge_penalty_stops_a_merge_of_unlike_clusters():
+    a, b = group(4, 0), group(5, 3)
+    divergence = jensenshannon(*(softmax(c.double().mean(0).numpy()) for c in (a, b))) ** 2
+    assert evolution().merge_penalty(a, b) == approx(1.5 * divergence)
+    threshold = -evolution().log_split_ratio(a, b) / divergence
+    centres = torch.stack([a.mean(0), b.mean(0)])
+    for factor, clusters, vetoes in ((0.99, 1, 0), (1.01, 2, 1)):
+        evolve = evolution(beta_merge=factor * threshold)
+        assert len(evolve(torch.cat([a, b]), centres)) == clusters
+        assert evolve.decisions.penalty_vetoes == vetoes
+
+
+def test_bisect_refines_the_principal_cut():
+    # The mean, 2.6, puts 3 with 20, until a step of 2-means moves it.
+    points = torch.tensor([0.0] * 7 + [3, 3, 20])[:, None]
+    assert sorted(map(len, bisect(points))) == [1, 9]
+    assert bisect(torch.ones(3, 4)) is None
+    assert bisect(torch.ones(1, 4)) is None
+
+
+def test_the_topology_carries_over_and_its_changes_are_logged():
+    federation = blobs("fedpte")
+
+    def one_round(*groups):
+        federation.aggregator.aggregate({}, [{"prototypes": {1: points}} for points in groups])
+        log = federation.context.logbook.close_round()
+        return log["splits"], log["merges"], log["clusters_per_class"]
+
+    assert one_round(group(5, -10), group(5, 10, 1)) == (1, 0, [0, 2, 0])
+    assert one_round(group(5, -10), group(5, 10, 1)) == (0, 0, [0, 2, 0])
+    assert one_round(group(5, -1), group(5, 1, 1)) == (0, 1, [0, 1, 0])
+
+
+def test_unit_prototypes_are_too_close_to_split():
+    aggregator = blobs("fedpte", unit_prototypes=True).aggregator
+    assert len(aggregator.global_prototypes({0: torch.cat([group(5, -10), group(5, 10, 1)])})[0]) == 1

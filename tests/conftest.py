@@ -1,0 +1,81 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+import torch
+
+from benchmark.cli import main
+from benchmark.runs.tracking import Tracker
+from loopback import serving
+from toys import write_dataset
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test touches the network, or the user's caches, data or MLflow server."""
+    home = tmp_path_factory.mktemp("home")
+    for name in ("FEDSHIFT_DATA", "MLFLOW_TRACKING_URI", "HF_HUB_CACHE"):
+        os.environ.pop(name, None)
+    os.environ.update(
+        FEDSHIFT_CACHE=str(home / "cache"),
+        FEDSHIFT_OFFLINE="1",
+        HF_HOME=str(home / "hub"),
+        HF_HUB_OFFLINE="1",
+        NO_PROXY="127.0.0.1",
+    )
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FEDSHIFT_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def server(empty_cache):
+    with serving() as httpd:
+        yield httpd
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """A user's dataset of two domains."""
+    return write_dataset(tmp_path_factory.mktemp("data") / "shapes", ["dim", "bright"], classes=3)
+
+
+@pytest.fixture(scope="session")
+def digit_root(tmp_path_factory):
+    """A data root with made-up images in the place of four of Digit's five domains."""
+    root = tmp_path_factory.mktemp("root")
+    write_dataset(root / "digit", ["mnist", "svhn", "usps", "mnist-m"], classes=10)
+    return root
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def fedshift(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, in an empty folder, on the CPU and without MLflow."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Tracker, "mirror", lambda self, record: None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+
+    def command(words, *more):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as exit:
+            main([*words.split(), *map(str, more)])
+        return Outcome(exit.value.code, *capsys.readouterr())
+
+    return command

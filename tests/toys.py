@@ -1,0 +1,116 @@
+"""Federations small enough to check by hand."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from benchmark.backbones.network import Network
+from benchmark.config import RunConfig
+from benchmark.federation.examples import Examples
+from benchmark.federation.simulation import Federation
+from benchmark.federation.weights import weights_sha256
+from benchmark.randomness import keyed
+from benchmark.runs.discovery import find_method
+
+DRIFT = [(1, 0), (3, 4)]  # ½θ² and (3/2)(θ − 4)², whose joint optimum is 3
+
+
+class Parabola(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.theta = nn.Parameter(torch.zeros(1, dtype=torch.float64))
+
+    def forward(self, rows):
+        return rows[:, :1] / 2 * (self.theta - rows[:, 1:]) ** 2
+
+
+def federate(method, network, examples, hyperparameters, task_loss=None, **settings):
+    method = find_method(method).method if isinstance(method, str) else method
+    config = RunConfig(method=method.name, dataset="toy", hyperparameters=hyperparameters, **settings)
+    return Federation(method, config, network, examples, *([task_loss] if task_loss else []))
+
+
+def parabolas(method, losses=DRIFT, steps=5, lr=0.1, sizes=None, settings=None, **hyperparameters):
+    """Clients with the losses (a/2)(θ − c)², trained by plain gradient steps from θ = 0."""
+    examples = [
+        Examples(torch.tensor([loss] * size).double(), torch.zeros(size, dtype=torch.long))
+        for loss, size in zip(losses, sizes or [1] * len(losses), strict=True)
+    ]
+    plain = {"local_epochs": steps, "lr": lr, "momentum": 0, "weight_decay": 0} | (settings or {})
+    network = Network(Parabola(), 1, 1, nn.Identity())
+    return federate(method, network, examples, hyperparameters, lambda out, _: out.mean(), **plain)
+
+
+def thetas(federation, rounds):
+    trajectory = []
+    for _ in range(rounds):
+        federation.run_round()
+        trajectory.append(federation.aggregator.model.body.theta.item())
+    return trajectory
+
+
+def blob_examples(sizes=(24, 24, 24)):
+    """Three classes in six dimensions, shifted differently for each client."""
+    with keyed("blobs"):
+        centres, examples = 2 * torch.randn(3, 6), []
+        for size in sizes:
+            labels = torch.arange(size) % 3
+            examples.append(Examples(centres[labels] + torch.randn(6) + torch.randn(size, 6), labels))
+    return examples
+
+
+def perceptron(batch_norm=True):
+    with keyed("perceptron"):
+        norm = nn.BatchNorm1d(16) if batch_norm else nn.Identity()
+        return Network(nn.Sequential(nn.Linear(6, 16), norm, nn.ReLU(), nn.Dropout(0.1)), 16, 3)
+
+
+def blobs(method, sizes=(24, 24, 24), network=None, settings=None, **hyperparameters):
+    settings = {"batch_size": 8} | (settings or {})
+    examples = blob_examples(sizes)
+    return federate(method, network or perceptron(), examples, hyperparameters, **settings)
+
+
+def trained(federation, rounds=3):
+    for _ in range(rounds):
+        federation.run_round()
+    return federation
+
+
+def digest(federation, rounds=3):
+    return weights_sha256(trained(federation, rounds).weights())
+
+
+def overheard(federation):
+    """A list that collects (client, action, download, reply) for every message from now on."""
+    heard, deliver = [], federation.clients.deliver
+
+    def tapped(client, action, download):
+        reply = deliver(client, action, download)
+        heard.append((client, action, download, reply))
+        return reply
+
+    federation.clients.deliver = tapped
+    return heard
+
+
+def at_angles(*degrees):
+    radians = torch.tensor(degrees).double().deg2rad()
+    return torch.stack([radians.cos(), radians.sin()], dim=1)
+
+
+def striped_images(labels, rng, side=16):
+    """Noise with a bright row whose place gives the class."""
+    images = rng.integers(100, size=(len(labels), side, side, 3), dtype=np.uint8)
+    images[np.arange(len(labels)), labels * 3 % side] += 150
+    return images
+
+
+def write_dataset(folder, domains, classes):
+    rng = np.random.default_rng(0)
+    for domain in domains:
+        (folder / domain).mkdir(parents=True)
+        for split, size in (("train", 60), ("test", 30)):
+            labels = np.arange(size) % classes
+            np.savez(folder / domain / split, images=striped_images(labels, rng), labels=labels)
+    return folder
