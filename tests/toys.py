@@ -26,7 +26,9 @@ class Parabola(nn.Module):
 
 def federate(method, network, examples, hyperparameters, task_loss=None, **settings):
     method = find_method(method).method if isinstance(method, str) else method
-    config = RunConfig(method=method.name, dataset="toy", hyperparameters=hyperparameters, **settings)
+    config = RunConfig(
+        method=method.name, dataset="toy", hyperparameters=hyperparameters, **settings
+    )
     return Federation(method, config, network, examples, *([task_loss] if task_loss else []))
 
 
@@ -55,14 +57,21 @@ def blob_examples(sizes=(24, 24, 24)):
         centres, examples = 2 * torch.randn(3, 6), []
         for size in sizes:
             labels = torch.arange(size) % 3
-            examples.append(Examples(centres[labels] + torch.randn(6) + torch.randn(size, 6), labels))
+            examples.append(
+                Examples(centres[labels] + torch.randn(6) + torch.randn(size, 6), labels)
+            )
     return examples
 
 
-def perceptron(batch_norm=True):
+def perceptron(batch_norm=True, dropout=0.1):
     with keyed("perceptron"):
         norm = nn.BatchNorm1d(16) if batch_norm else nn.Identity()
-        return Network(nn.Sequential(nn.Linear(6, 16), norm, nn.ReLU(), nn.Dropout(0.1)), 16, 3)
+        return Network(nn.Sequential(nn.Linear(6, 16), norm, nn.ReLU(), nn.Dropout(dropout)), 16, 3)
+
+
+def plain():
+    """A network that is the same function in training and in evaluation."""
+    return perceptron(batch_norm=False, dropout=0)
 
 
 def blobs(method, sizes=(24, 24, 24), network=None, settings=None, **hyperparameters):

@@ -9,6 +9,8 @@ from benchmark.federation.messages import copied
 def capture(owner: object, names: Iterable[str]) -> dict[str, Any]:
     state = {}
     for name in names:
+        if not hasattr(owner, name):
+            raise AttributeError(f"{type(owner).__name__}.initialize must set '{name}'")
         value = getattr(owner, name)
         try:
             state[name] = copied(value.state_dict() if hasattr(value, "state_dict") else value)

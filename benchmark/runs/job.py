@@ -30,7 +30,9 @@ class Job:
         """A hash of everything that the result depends on."""
         fingerprints = [self.data.fingerprint, self.backbone.fingerprint]
         revisions = [ENGINE_REVISION, self.method_version]
-        return short_hash([self.config.model_dump(mode="json"), fingerprints, revisions])
+        # Without the settings that are unset, so that a new optional one changes no id.
+        settings = self.config.model_dump(mode="json", exclude_none=True)
+        return short_hash([settings, fingerprints, revisions])
 
     def record(self, status: Status, sizes: dict[str, Any] | None = None, **results: Any) -> Record:
         data = {

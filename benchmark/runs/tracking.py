@@ -42,7 +42,7 @@ class Tracker:
         except Exception as fault:  # each of MLflow's stores has its own errors
             self._working = False
             log.warning(
-                "MLflow cannot be written (%s). The records are safe; `fedshift ui` adds them later.",
+                "MLflow cannot be written (%s). The records are safe, and `make ui` adds them.",
                 str(fault).partition("\n")[0][:200],
             )
 
@@ -58,7 +58,8 @@ class Tracker:
             client.delete_run(run.info.run_id)
 
         c = record.config
-        name = f"{c['method']} {c['encoder'] or c['backbone']} {c['dataset']} {c['budget']} seed {c['seed']}"
+        model = c["encoder"] or c["backbone"]
+        name = f"{c['method']} {model} {c['dataset']} {c['budget']} seed {c['seed']}"
         tags = {"record": record.id, "status": record.status, "data_kind": record.data["kind"]}
         tags |= {"reason": record.reason} if record.reason else {}
         run_id = client.create_run(experiment, tags=tags, run_name=name).info.run_id

@@ -4,6 +4,7 @@ from pytest import approx
 from torch import nn
 
 from benchmark.backbones.resnet import resnet10
+from benchmark.federation.messages import copied
 from benchmark.federation.weights import batch_norm_keys
 from toys import blobs, digest, overheard, parabolas, perceptron, thetas, trained
 
@@ -59,7 +60,7 @@ def test_fedopt_takes_no_step_on_batch_norm_statistics():
 
 def test_fedbn_keeps_batch_norm_on_the_client():
     federation = trained(blobs("fedbn"), 2)
-    before, heard = federation.weights(), overheard(federation)
+    before, heard = copied(federation.weights()), overheard(federation)
     starts = []
     federation.clients._model.body.register_forward_pre_hook(
         lambda body, _: starts.append({k: v.clone() for k, v in body.state_dict().items()})

@@ -5,7 +5,7 @@ import torch
 from pytest import approx
 
 from baselines.drift.moon import model_contrast
-from toys import blobs, digest, overheard, parabolas, thetas, trained
+from toys import blobs, digest, overheard, parabolas, plain, thetas, trained
 
 
 def test_fedprox_pulls_toward_the_global_model():
@@ -42,8 +42,8 @@ def test_scaffold_reaches_the_joint_optimum():
 
 
 def test_scaffolds_first_round_is_fedavg():
-    plain = {"momentum": 0}
-    assert digest(blobs("scaffold", settings=plain), 1) == digest(blobs("fedavg", settings=plain), 1)
+    ours, fedavg = (blobs(name, settings={"momentum": 0}) for name in ("scaffold", "fedavg"))
+    assert digest(ours, 1) == digest(fedavg, 1)
 
 
 def test_scaffold_counts_each_clients_own_steps():
@@ -74,7 +74,7 @@ def test_moon_contrast():
 
 
 def test_moon_contrasts_with_the_clients_own_last_model():
-    federation = blobs("moon", settings={"lr": 0.3})
+    federation = blobs("moon", network=plain(), settings={"lr": 0.3})
     heard = overheard(federation)
     assert "contrast" not in federation.run_round()
     for client, *_, reply in heard:

@@ -24,7 +24,7 @@ def test_differs_from_fedavg_unless_it_is_fedavg(name):
 
 
 def test_learns(name):
-    federation = trained(small(name), rounds=1 if name == "mpft" else 12)
+    federation = trained(blobs(name), rounds=1 if name == "mpft" else 12)
     examples = blob_examples()
     hits = [federation.predict(k, e).argmax(1) == e.labels for k, e in enumerate(examples)]
     assert torch.cat(hits).float().mean() > 0.7

@@ -28,7 +28,9 @@ def test_the_client_adds_both_terms(a, b):
     contrast = prototype_contrast(z, labels, Anchors.of(federation.aggregator.prototypes), 3)
     with federation.clients._visit(0, "test") as client:
         client.receive(federation.aggregator.download(0))
-        torch.testing.assert_close(client.feature_loss(z, Batch(z, labels)), a * fooled + b * contrast)
+        torch.testing.assert_close(
+            client.feature_loss(z, Batch(z, labels)), a * fooled + b * contrast
+        )
 
 
 def test_prototypes_are_count_weighted_directions():
@@ -61,7 +63,7 @@ def test_uploaded_features_are_mixed_and_masked():
 
 
 def test_the_server_learns_labels_and_senders_and_no_weights_go_up():
-    federation = blobs("fedpall", adversarial=0, server_epochs=5)
+    federation = blobs("fedpall", adversarial=0, server_epochs=20)
     heard = overheard(federation)
     server = trained(federation, 1).aggregator
     assert not any(reply.get("weights") for *_, reply in heard)

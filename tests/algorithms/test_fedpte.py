@@ -93,8 +93,10 @@ def test_close_clusters_merge_into_their_weighted_mean_and_distant_ones_do_not()
 
 
 def test_a_cluster_takes_part_in_one_change_a_round():
-    far = torch.cat([group(5, at, at) for at in (0, 100, 1000, 1100)])
-    assert positions(evolution()(far, None)) == [50, 1050]
+    far = torch.cat([group(5, at, seed) for seed, at in enumerate((0, 100, 10_000, 10_100))])
+    once = evolution()(far, None)
+    assert positions(once) == [50, 10_050]
+    assert positions(evolution()(far, once)) == [0, 100, 10_000, 10_100]
     near = [group(3, at, seed) for seed, at in enumerate((0, 0.4, 1))]
     centres = torch.stack([points.mean(0) for points in near])
     assert positions(evolution()(torch.cat(near), centres)) == [0.2, 1]
@@ -151,4 +153,6 @@ def test_the_topology_carries_over_and_its_changes_are_logged():
 
 def test_unit_prototypes_are_too_close_to_split():
     aggregator = blobs("fedpte", unit_prototypes=True).aggregator
-    assert len(aggregator.global_prototypes({0: torch.cat([group(5, -10), group(5, 10, 1)])})[0]) == 1
+    assert (
+        len(aggregator.global_prototypes({0: torch.cat([group(5, -10), group(5, 10, 1)])})[0]) == 1
+    )

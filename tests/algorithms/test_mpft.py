@@ -55,4 +55,6 @@ def test_the_schedule_warms_up_for_ten_epochs_and_then_decays():
 
 
 def test_stops_once_twenty_losses_are_steady():
-    assert mpft([25, 25], stop_deviation=1e9)[0].run_round()["server_epochs"] == 10  # 2 batches each
+    assert (
+        mpft([25, 25], stop_deviation=1e9)[0].run_round()["server_epochs"] == 10
+    )  # 2 batches each

@@ -89,7 +89,9 @@ def published(server, monkeypatch):
         server.files[f"/{name}"] = content
         return RemoteFile(name, f"md5:{hashlib.md5(content).hexdigest()}", (server.url,))
 
-    monkeypatch.setattr(sources, "FEDBN_ARCHIVE", publish("digit_dataset.zip", written(fedbn_archive)))
+    monkeypatch.setattr(
+        sources, "FEDBN_ARCHIVE", publish("digit_dataset.zip", written(fedbn_archive))
+    )
     monkeypatch.setattr(sources, "TRAIN_SIZE", 70)
     for domain, real in list(sources.DOMAINS.items()):
         names = [file.name for file in real.originals]

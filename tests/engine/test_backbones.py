@@ -22,7 +22,10 @@ def test_published_parameter_counts(name, count):
 
 
 def test_resnet50_is_torchvisions():
-    ours, theirs = FROM_SCRATCH["resnet50"].make(10, 1.0, 64), torchvision.models.resnet50(num_classes=10)
+    ours, theirs = (
+        FROM_SCRATCH["resnet50"].make(10, 1.0, 64),
+        torchvision.models.resnet50(num_classes=10),
+    )
     ours.load_state_dict(dict(zip(ours.state_dict(), theirs.state_dict().values(), strict=True)))
     images = torch.randn(2, 3, 64, 64)
     torch.testing.assert_close(ours(images), theirs(images))

@@ -18,7 +18,10 @@ def test_a_message_is_measured():
 def test_traffic_is_the_model_each_way_for_each_client():
     federation = trained(blobs("fedavg"), 2)
     model = 4 * (6 * 16 + 16 + 4 * 16 + 16 * 3 + 3) + 8
-    assert (federation.traffic.bytes_down, federation.traffic.bytes_up) == (6 * model, 6 * (model + 8))
+    assert (federation.traffic.bytes_down, federation.traffic.bytes_up) == (
+        6 * model,
+        6 * (model + 8),
+    )
 
 
 def test_only_tensors_and_numbers_can_be_sent():

@@ -84,6 +84,9 @@ def test_a_one_off_exchange_that_enlarges_the_data_as_in_ccst():
     class Stylist(Client):
         private = ("styles",)
 
+        def initialize(self):
+            self.styles = None
+
         def describe(self, download):
             return {"style": self.examples.inputs}
 
@@ -121,7 +124,9 @@ def test_a_model_fused_for_each_test_batch_as_in_feddg_moe():
 
         def predict_step(self, inputs, batch_idx):
             shares = (-100 * (self.experts - inputs[:, 1].mean()).abs()).softmax(0)
-            return torch.func.functional_call(self.model, {"body.theta": shares @ self.experts}, inputs)
+            return torch.func.functional_call(
+                self.model, {"body.theta": shares @ self.experts}, inputs
+            )
 
     method = Method(name="moe", client=Fuser, aggregator=Keeper)
     federation = trained(parabolas(method, **ONE_STEP_TO_OPTIMUM), 1)
