@@ -42,6 +42,12 @@ class RunSettings(Settings):
     validation_share: float = Field(0.1, gt=0, lt=1)
     hold_out_validation: bool = True
 
+    # Each of these belongs to some protocols, and the others refuse it.
+    alpha: float | None = Field(None, ge=1e-6, le=1e6)
+    min_client_samples: int | None = Field(None, ge=2)
+    train_fraction: float | None = Field(None, gt=0, le=1)
+    corruptions: Literal["ten", "fifty"] | None = None
+
 
 class RunConfig(RunSettings):
     """A run, fully resolved."""

@@ -28,6 +28,10 @@ class DomainDataModule(LightningDataModule, ABC):
     published_classes: ClassVar[tuple[str, ...]] = ()
     stand_in: ClassVar[str | None] = None
     """The dataset that a table at a reduced budget runs on when this one cannot be had."""
+    protocol: ClassVar[str] = "in-domain"
+    """The one that a run gets unless it names another."""
+    corrupted: ClassVar[bool] = False
+    """Whether half the clients get a corruption."""
 
     def __init__(self, root: Path | None = None, offline: bool = False) -> None:
         super().__init__()
@@ -73,7 +77,7 @@ class DomainDataModule(LightningDataModule, ABC):
         numbers = {canonical(name): number for number, name in enumerate(self.classes)}
         renumber = np.array([numbers[canonical(name)] for name in stored.classes])
         samples = stored[split]
-        return Samples(samples.images, renumber[samples.labels])
+        return Samples(samples.images, renumber[samples.labels], samples.owners)
 
     def train_dataloader(self, batch_size: int = 64) -> Loaders:
         return self._loaders("train", batch_size)

@@ -13,7 +13,7 @@ from data_modules.files import atomic, cache_directory, write_text
 from data_modules.samples import Array, Domain, Samples, array_digest
 
 log = logging.getLogger("fedshift")
-DECODER_REVISION = 1
+DECODER_REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,13 @@ class CachedDomain:
     splits: list[str]
     classes: list[str]
     fingerprint: str
+    has_owners: bool
 
     def __getitem__(self, split: str) -> Samples:
-        images = np.load(self.folder / f"{split}-images.npy", mmap_mode="r")
-        return Samples(images, np.load(self.folder / f"{split}-labels.npy"))
+        def load(name: str) -> Array:
+            return np.asarray(np.load(self.folder / f"{split}-{name}.npy", mmap_mode="r"))
+
+        return Samples(load("images"), load("labels"), load("owners") if self.has_owners else None)
 
 
 def cached(key: str) -> CachedDomain | None:
@@ -59,12 +62,12 @@ def save_array(path: Path, array: Array) -> None:
 
 def _store(domain: Domain, folder: Path) -> CachedDomain:
     splits, arrays = sorted(domain.splits), []
+    has_owners = all(samples.owners is not None for samples in domain.splits.values())
     for split in splits:
-        samples = domain.splits[split]
-        save_array(folder / f"{split}-images.npy", samples.images)
-        save_array(folder / f"{split}-labels.npy", samples.labels)
-        arrays += [samples.images, samples.labels]
-    stored = CachedDomain(folder, splits, list(domain.classes), array_digest(*arrays))
+        for name in ("images", "labels", "owners") if has_owners else ("images", "labels"):
+            arrays.append(getattr(domain.splits[split], name))
+            save_array(folder / f"{split}-{name}.npy", arrays[-1])
+    stored = CachedDomain(folder, splits, list(domain.classes), array_digest(*arrays), has_owners)
     # Written last: a folder without its index is not taken for whole.
     index = {key: value for key, value in vars(stored).items() if key != "folder"}
     write_text(folder / "index.json", json.dumps(index))

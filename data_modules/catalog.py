@@ -4,22 +4,30 @@ from pathlib import Path
 
 from data_modules.base import DomainDataModule
 from data_modules.builtin import BuiltinDigits
+from data_modules.cifar import Cifar10, Cifar10S, Cifar100, Cifar100S
 from data_modules.custom import Custom
 from data_modules.digit import Digit
 from data_modules.errors import InputError, unknown
+from data_modules.femnist import Femnist
 from data_modules.files import subfolder
 from data_modules.names import canonical
 
-DATASETS: dict[str, type[DomainDataModule]] = {"digit": Digit, "digits-builtin": BuiltinDigits}
+DATASETS: dict[str, type[DomainDataModule]] = {
+    dataset.name: dataset
+    for dataset in (Digit, BuiltinDigits, Cifar10, Cifar100, Cifar10S, Cifar100S, Femnist)
+}
+
+
+def dataset_class(name: str) -> type[DomainDataModule] | None:
+    return {canonical(known): dataset for known, dataset in DATASETS.items()}.get(canonical(name))
 
 
 def open_dataset(name: str, root: Path | None = None, offline: bool = False) -> DomainDataModule:
     """A dataset of ours by name, or the user's folder: a path, or a name under the data root."""
     if root and not root.is_dir():
         raise InputError(f"The data root {root} is not a folder.")
-    for known, dataset in DATASETS.items():
-        if canonical(known) == canonical(name):
-            return dataset(root, offline)
+    if known := dataset_class(name):
+        return known(root, offline)
     path = Path(name).expanduser()
     if folder := path if path.is_dir() else root and subfolder(root, name):
         return Custom(folder)

@@ -27,6 +27,8 @@ class RemoteFile:
     """'sha256:<hex>' or 'md5:<hex>'."""
     mirrors: tuple[str, ...]
     """URLs of folders that hold the file, best first."""
+    confirmed: bool = True
+    """Whether the checksum is the publisher's. If it is second-hand, a mismatch is a warning."""
 
     def matches(self, path: Path) -> bool:
         algorithm, expected = self.checksum.split(":")
@@ -34,7 +36,8 @@ class RemoteFile:
 
     @property
     def cached_path(self) -> Path:
-        return cache_directory() / "downloads" / self.name
+        # Under its checksum, since the hub gives every dataset's files the same names.
+        return cache_directory() / "downloads" / self.checksum[-12:] / self.name
 
 
 class Downloader:
@@ -74,12 +77,16 @@ class Downloader:
                 if _size(partial) == start:
                     self._unreachable.add(host)
                 continue
-            if file.matches(partial):
-                partial.replace(file.cached_path)
-                return
-            partial.unlink(missing_ok=True)
-            if not start:  # otherwise the resumed part may have been at fault
-                raise UnavailableError(f"sent {file.name} with a wrong checksum")
+            if not file.matches(partial):
+                if start:  # the part that was resumed may be at fault
+                    partial.unlink(missing_ok=True)
+                    continue
+                if file.confirmed:
+                    partial.unlink(missing_ok=True)
+                    raise UnavailableError(f"sent {file.name} with a wrong checksum")
+                log.warning("%s does not have the checksum that other projects list for it.", url)
+            partial.replace(file.cached_path)
+            return
         raise UnavailableError("keeps dropping the connection; another try will resume")
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from data_modules.errors import InputError
 
@@ -19,9 +20,13 @@ class Samples:
     """uint8, (samples, height, width, 1 or 3)."""
     labels: Array
     """int64, (samples,); or masks, (samples, height, width)."""
+    owners: Array | None = None
+    """Who each sample is from, such as its writer, as text."""
 
     @classmethod
-    def checked(cls, images: Array, labels: Array, source: object) -> Self:
+    def checked(
+        cls, images: Array, labels: Array, source: object, owners: Array | None = None
+    ) -> Self:
         """Samples from the arrays of a file, which is named if they are not what they should be."""
         if images.dtype != np.uint8:
             raise InputError(f"{source}: images are {images.dtype}. Save them as uint8, 0 to 255.")
@@ -41,18 +46,33 @@ class Samples:
             )
         if labels.dtype.kind not in "iuf" or not np.all((labels >= 0) & (labels % 1 == 0)):
             raise InputError(f"{source}: labels must be whole numbers from 0 up.")
-        return cls(images, labels.reshape(-1).astype(np.int64))
+        if owners is not None and owners.shape != (len(images),):
+            raise InputError(f"{source}: {len(images)} images, but writers of {owners.shape}.")
+        names = None if owners is None else owners.astype(str)
+        return cls(images, labels.reshape(-1).astype(np.int64), names)
 
     @classmethod
     def joined(cls, parts: "list[Samples]") -> Self:
-        images = np.concatenate([part.images for part in parts])
-        return cls(images, np.concatenate([part.labels for part in parts]))
+        """One after another. Images are brought to the largest size and number of channels."""
+        shape = np.max([part.images.shape[1:] for part in parts], axis=0).tolist()
+        images = np.concatenate([_enlarged(part.images, *shape) for part in parts])
+        owners = [part.owners for part in parts if part.owners is not None]
+        known = np.concatenate(owners) if len(owners) == len(parts) else None
+        return cls(images, np.concatenate([part.labels for part in parts]), known)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: Array | slice) -> "Samples":
-        return Samples(self.images[rows], self.labels[rows])
+        owners = None if self.owners is None else self.owners[rows]
+        return Samples(self.images[rows], self.labels[rows], owners)
+
+    def rows_by_owner(self) -> dict[str, Array]:
+        if self.owners is None:
+            return {}
+        order = np.argsort(self.owners, kind="stable")
+        names, starts = np.unique(self.owners[order], return_index=True)
+        return dict(zip(names.tolist(), np.split(order, starts[1:]), strict=True))
 
     @property
     def dense(self) -> bool:
@@ -73,3 +93,11 @@ def array_digest(*arrays: Array) -> str:
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:16]
+
+
+def _enlarged(images: Array, height: int, width: int, channels: int) -> Array:
+    if images.shape[1:3] != (height, width):
+        planes = (Image.fromarray(plane) for image in images for plane in image.transpose(2, 0, 1))
+        resized = [plane.resize((width, height), Image.Resampling.BILINEAR) for plane in planes]
+        images = np.array(resized).reshape(len(images), -1, height, width).transpose(0, 2, 3, 1)
+    return np.broadcast_to(images, (len(images), height, width, channels))

@@ -9,7 +9,7 @@ from torch.nn.functional import interpolate
 
 @dataclass(frozen=True)
 class Preprocess:
-    """Resizes to a square, repeats grey to three channels and normalises."""
+    """Resizes to a square, makes as many channels as `mean` has, and normalises."""
 
     size: int
     mean: tuple[float, ...] = (0.5, 0.5, 0.5)
@@ -17,11 +17,14 @@ class Preprocess:
     interpolation: str = "bilinear"
 
     def __call__(self, images: Tensor) -> Tensor:
-        """(batch, height, width, 1 or 3) of uint8 to (batch, 3, size, size) of float32."""
+        """(batch, height, width, 1 or 3) of uint8 to (batch, channels, size, size) of float32."""
         pixels = images.permute(0, 3, 1, 2).float() / 255
+        if pixels.shape[1] > len(self.mean):
+            pixels = pixels.mean(1, keepdim=True)
         if pixels.shape[-2:] != (self.size, self.size):
             shrinks = max(pixels.shape[-2:]) > self.size
             size = (self.size, self.size)
             pixels = interpolate(pixels, size, mode=self.interpolation, antialias=shrinks)
         mean, std = pixels.new_tensor([self.mean, self.std])[..., None, None]
-        return ((pixels.clamp(0, 1) - mean) / std).contiguous(memory_format=torch.channels_last)
+        normalised: Tensor = (pixels.clamp(0, 1) - mean) / std
+        return normalised.contiguous(memory_format=torch.channels_last)

@@ -86,6 +86,10 @@ def trained(federation, rounds=3):
     return federation
 
 
+def logits(federation, client, examples):
+    return federation.predict(client, [examples])[0]
+
+
 def digest(federation, rounds=3):
     return weights_sha256(trained(federation, rounds).weights())
 

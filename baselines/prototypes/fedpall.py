@@ -151,6 +151,7 @@ FEDPALL = Method(
     settings=FedPallSettings,
     needs={"features"},
     backbone="resnet50",
+    cost=1.8,
     network=with_perceptron_head,
     personal=lambda network, settings: network.state_dict(),  # scored straight after training
 )

@@ -45,6 +45,7 @@ class Backbone(ABC):
 class FromScratch(Backbone):
     make: Callable[[int, float, int], Network]
     has_width: bool = True
+    channels: int = 3
 
     def resolve(self, settings: RunSettings) -> RunSettings:
         width = settings.width if self.has_width else 1.0
@@ -53,13 +54,14 @@ class FromScratch(Backbone):
 
     def build(self, settings: RunSettings, classes: list[str]) -> Network:
         network = self.make(len(classes), settings.width, self._size(settings))
-        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network.to(memory_format=torch.channels_last)
         return network
 
     def inputs(
         self, settings: RunSettings, sets: list[Array], device: torch.device
     ) -> list[Inputs]:
-        preprocess = Preprocess(self._size(settings))
+        half = (0.5,) * self.channels
+        preprocess = Preprocess(self._size(settings), mean=half, std=half)
         return [(torch.tensor(images, device=device), preprocess) for images in sets]
 
     def _size(self, settings: RunSettings) -> int:

@@ -3,7 +3,7 @@
 from functools import cache
 
 from benchmark.backbones.backbone import Backbone, FromScratch
-from benchmark.backbones.cnn import cnn
+from benchmark.backbones.cnn import cnn, cnn_emnist
 from benchmark.backbones.encoders import find_encoder
 from benchmark.backbones.frozen import Frozen
 from benchmark.backbones.resnet import resnet10, resnet10_fpl, resnet50
@@ -40,6 +40,15 @@ FROM_SCRATCH = {
         offers=frozenset({"features"}),
         make=cnn,
         has_width=False,
+    ),
+    "cnn-emnist": FromScratch(
+        title="CNN",
+        description="FedPAC's two convolutions for grey images, without BatchNorm",
+        image_size=28,
+        offers=frozenset({"features"}),
+        make=cnn_emnist,
+        has_width=False,
+        channels=1,
     ),
 }
 DESCRIPTIONS = {name: backbone.description for name, backbone in FROM_SCRATCH.items()} | {

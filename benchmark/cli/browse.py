@@ -63,6 +63,6 @@ def _backbones() -> Entries:
 
 
 def _tables() -> Entries:
-    from benchmark.tables.spec import builtin_tables
+    from benchmark.tables.files import builtin_tables
 
     return [{"name": name, "description": table.title} for name, table in builtin_tables().items()]

@@ -1,5 +1,6 @@
-"""`fedshift data fetch` and `fedshift data check`."""
+"""`fedshift data fetch`, `check` and `partition`."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,8 @@ from benchmark.cli import options as o
 if TYPE_CHECKING:
     from data_modules.base import DomainDataModule
 
-app = Typer(no_args_is_help=True, help="Download a dataset, or see what one holds.")
+log = logging.getLogger("fedshift")
+app = Typer(no_args_is_help=True, help="Download a dataset, see what it holds, or draw it.")
 Name = Annotated[str, Argument(metavar="NAME|DIR", help="See `fedshift list datasets`.")]
 
 
@@ -28,6 +30,52 @@ def check(
 ) -> None:
     """Count images by domain and class, downloading nothing. Exits with 1 if a domain is absent."""
     _show(name, data_root, True, as_json)
+
+
+@app.command()
+def partition(
+    name: Name,
+    protocol: o.Protocol = None,
+    budget: o.Budget = None,
+    seed: o.Seed = 0,
+    clients: o.Clients = None,
+    alpha: o.Alpha = None,
+    assignments: o.Assignments = None,
+    data_root: o.DataRoot = None,
+    out: o.Out = o.DEFAULT_OUT,
+    offline: o.Offline = False,
+    as_json: o.Json = False,
+) -> None:
+    """Draw the training samples of each client and class, as `fedshift run` would deal them."""
+    import numpy as np
+
+    from benchmark.reports.figures import draw_partition
+    from benchmark.runs.request import Request
+    from benchmark.runs.single_run import plan_run
+
+    request = Request(
+        budget=budget,
+        seeds=[seed],
+        assignments=o.assignments(assignments, clients=clients, alpha=alpha),
+        data_root=data_root,
+        offline=offline,
+    )
+    # Every method gets the same partition.
+    plan = plan_run("fedavg", name, protocol, request)
+    for note in [*plan.notes, *plan.partition_notes]:
+        log.warning("%s", note)
+    [job] = plan.jobs
+    classes, held = job.data.classes, job.partition().clients
+    counts = {c: np.bincount(s.labels, minlength=len(classes)).tolist() for c, s in held.items()}
+    setting = job.record("not-run").setting
+    title = f"{setting} ({job.data.kind}), {job.config.protocol}, {plan.budget} budget, seed {seed}"
+    path = out / f"partition-{job.data.name}-{job.id[:8]}.png"
+    draw_partition(counts, classes, title, path)
+    if as_json:
+        notes = plan.partition_notes
+        o.print_json({"picture": str(path), "classes": classes, "counts": counts, "notes": notes})
+    else:
+        print(path)
 
 
 def _show(name: str, root: Path | None, offline: bool, as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from benchmark.cli.options import print_json
 from benchmark.runs.job import Job
 from benchmark.runs.orchestrator import Orchestrator
-from benchmark.runs.planning import Plan
+from benchmark.runs.plan import Plan
 
 
 def show_plan(plan: Plan, orchestrator: Orchestrator, as_json: bool) -> None:
@@ -21,21 +21,31 @@ def show_plan(plan: Plan, orchestrator: Orchestrator, as_json: bool) -> None:
         ]
         return print_json({"table": plan.table.id, "notes": plan.notes, "runs": runs})
 
-    shared = plan.rows[0][0].config.model_dump(exclude={"method", "seed", "hyperparameters"})
-    seeds = ", ".join(str(job.config.seed) for job in plan.rows[0])
-    print(f"{plan.table.title}\n\nEvery row, unless it says otherwise (seeds {seeds}):")
+    parts = [part for part in plan.parts if part.rows[0]]
+    shared = _settings(parts[0].rows[0][0])
+    seeds = ", ".join(str(job.config.seed) for job in parts[0].rows[0])
+    print(f"{plan.table.title}\n\nEvery run, unless it says otherwise (seeds {seeds}):")
     for key, value in shared.items():
         if value is not None:
             print(f"  {key:<20} {value}")
     print()
-    for row in plan.rows:
-        config = row[0].config.model_dump()
-        own = {key: config[key] for key, value in shared.items() if config[key] != value}
-        finished = sum(state(job) == "finished" for job in row)
-        print(f"{row[0].label} on {row[0].backbone.title}: {finished} of {len(row)} finished")
-        for settings in (own, config["hyperparameters"]):
+    for job in (part.rows[0][0] for part in parts if part.column):
+        print(f"Column {job.column}\n  {_listed(_changes(job, shared)) or 'as above'}")
+    for rows in zip(*(part.rows for part in parts), strict=True):
+        jobs = [job for row in rows for job in row]
+        finished = sum(state(job) == "finished" for job in jobs)
+        print(f"{jobs[0].label} on {jobs[0].backbone.title}: {finished} of {len(jobs)} finished")
+        for settings in (_changes(jobs[0], shared), jobs[0].config.hyperparameters):
             if settings:
                 print(f"  {_listed(settings)}")
+
+
+def _settings(job: Job) -> dict[str, Any]:
+    return job.config.model_dump(exclude={"method", "seed", "hyperparameters"})
+
+
+def _changes(job: Job, shared: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in _settings(job).items() if value != shared[key]}
 
 
 def _listed(settings: dict[str, Any]) -> str:

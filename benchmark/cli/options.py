@@ -11,6 +11,12 @@ DEFAULT_OUT = Path("runs")
 Budget = Annotated[
     str | None, Option(help="smoke, cpu or paper. Default: paper with a CUDA GPU, else cpu.")
 ]
+Protocol = Annotated[
+    str | None, Option(help="in-domain, dirichlet or natural. Default: the dataset's own.")
+]
+Seed = Annotated[int, Option(min=0, help="Keys all randomness.")]
+Clients = Annotated[int | None, Option(min=1, help="How many in all. Default: the budget's.")]
+Alpha = Annotated[float | None, Option(help="The Dirichlet's concentration. Less is more skew.")]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A run setting, or METHOD.KEY for a method's own."),

@@ -19,12 +19,13 @@ log = logging.getLogger("fedshift")
 def run(
     method: Annotated[str, Option(metavar="NAME|FILE.py", help="See `fedshift list methods`.")],
     dataset: Annotated[str, Option(metavar="NAME|DIR", help="See `fedshift list datasets`.")],
-    protocol: Annotated[str, Option(help="Who holds what, and what is scored.")] = "in-domain",
+    protocol: o.Protocol = None,
     budget: o.Budget = None,
     backbone: Annotated[str | None, Option(help="See `fedshift list backbones`.")] = None,
     rounds: Annotated[int | None, Option(min=1, help="Default: the budget's.")] = None,
-    seed: Annotated[int, Option(min=0, help="Keys all randomness.")] = 0,
-    clients: Annotated[int | None, Option(min=1, help="In all. Default: one a domain.")] = None,
+    seed: o.Seed = 0,
+    clients: o.Clients = None,
+    alpha: o.Alpha = None,
     assignments: o.Assignments = None,
     encoder: o.Encoder = None,
     loop: o.Loop = None,
@@ -39,14 +40,14 @@ def run(
 ) -> None:
     """Train and score one method on one dataset."""
     from benchmark.runs.orchestrator import Orchestrator
-    from benchmark.runs.planning import plan_run
     from benchmark.runs.records import RecordStore
+    from benchmark.runs.single_run import plan_run
 
     flags = {"backbone": backbone, "rounds": rounds, "clients": clients, "loop": loop}
     request = Request(
         budget=budget,
         seeds=[seed],
-        assignments=o.assignments(assignments, **flags),
+        assignments=o.assignments(assignments, alpha=alpha, **flags),
         encoder=encoder,
         device=device,
         data_root=data_root,
@@ -84,7 +85,7 @@ def table(
     debug: o.Debug = False,
 ) -> None:
     """Make the runs that a table still lacks, and render it."""
-    from benchmark.tables.spec import find_table
+    from benchmark.tables.files import find_table
 
     spec = find_table(name)
 
@@ -132,12 +133,18 @@ def table(
 def _summary(record: "Record") -> str:
     c = record.config
     head = (
-        f"{c['method']} with {c['encoder'] or c['backbone']} on {c['dataset']} "
+        f"{c['method']} with {c['encoder'] or c['backbone']} on {record.setting} "
         f"({record.data['kind']}), {c['budget']} budget, seed {c['seed']}"
     )
     if record.mean is None:
         return f"{head}: {record.status.replace('-', ' ')}: {record.reason}"
     scores = [*record.scores.items(), ("mean", record.mean)]
+    if record.scores.keys() != record.confusion.keys():  # they are clients', not domains'
+        scores = [
+            (f"mean of {len(record.scores):,} clients", record.mean),
+            ("standard deviation", record.spread or 0),
+            ("worst client", min(record.scores.values())),
+        ]
     width = max(len(name) for name, _ in scores)
     lines = [f"  {name:<{width}}  {value:6.2f}" for name, value in scores]
     return "\n".join([f"{head}. Test accuracy (%) after round {c['rounds']}:", *lines])

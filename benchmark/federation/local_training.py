@@ -12,7 +12,7 @@ import torch
 from lightning import Fabric, LightningModule, Trainer
 from lightning.pytorch.callbacks import LambdaCallback
 from lightning.pytorch.core.hooks import CheckpointHooks, DataHooks, ModelHooks
-from lightning.pytorch.utilities.warnings import PossibleUserWarning
+from lightning.fabric.utilities.warnings import PossibleUserWarning
 from torch import Tensor
 from torch.optim import Optimizer
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 SHORT_LOOP_HOOKS = {
     *("train_dataloader", "on_train_start", "on_train_epoch_start"),
-    *("on_before_optimizer_step", "on_train_epoch_end", "on_train_end"),
+    *("on_before_optimizer_step", "on_train_batch_end", "on_train_epoch_end", "on_train_end"),
 }
 TRAINER_ONLY_HOOKS = {
     *(name for hooks in (ModelHooks, DataHooks, CheckpointHooks) for name in vars(hooks)),
@@ -42,7 +42,8 @@ def fit(client: "Client", epochs: int) -> list[Tensor]:
     client.train()
     device = client.examples.labels.device
     if client.config.loop == "fabric" and client.automatic_optimization:
-        optimizer = None if overrides_other_hooks(type(client)) else client.configure_optimizers()
+        kind: type = type(client)
+        optimizer = None if overrides_other_hooks(kind) else client.configure_optimizers()
         if isinstance(optimizer, Optimizer):  # a scheduler, or several optimisers, is not
             return _short_loop(client, optimizer, epochs, _fabric(device))
     return _trainer_loop(client, epochs, device)
@@ -73,9 +74,12 @@ def _short_loop(
     client.on_train_start()
     for _ in range(epochs):
         client.on_train_epoch_start()
-        for batch_idx, batch in enumerate(batches):  # noqa: B007 (the closure reads them)
+        for batch_idx, batch in enumerate(batches):
+            steps_before = len(losses)
             optimizer.step(closure)
             client.progress.steps += 1
+            outputs = {"loss": losses[-1]} if len(losses) > steps_before else {}
+            client.on_train_batch_end(outputs, batch, batch_idx)
         client.on_train_epoch_end()
         client.progress.epoch += 1
     client.on_train_end()

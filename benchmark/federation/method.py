@@ -40,3 +40,5 @@ class Method:
     """The names of the tensors that each client keeps and is scored with."""
     personalized: bool = False
     """Set if clients are scored with models of their own although no tensor is `personal`."""
+    cost: float = 1.25
+    """Roughly its time as a multiple of FedAvg's, for the estimate and the order of runs."""

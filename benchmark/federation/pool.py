@@ -39,13 +39,11 @@ class ClientPool:
             self.kept[index] = {"weights": personal, "attributes": capture(client, client.private)}
         return reply
 
-    def predict(self, index: int, deployment: Message, examples: Examples) -> Tensor:
+    def predict(self, index: int, deployment: Message, sets: list[Examples]) -> list[Tensor]:
         with self._visit(index, "predict") as client:
             client.deploy(copied(deployment))
             client.eval()
-            with torch.no_grad():
-                batches = enumerate(examples.in_order())
-                logits = torch.cat([client.predict_step(batch.inputs, i) for i, batch in batches])
+            logits = [_logits(client, examples) for examples in sets]
         if not is_finite(logits):
             where = f"round {self._context.round} on client {index}"
             raise DivergedError(f"the predictions are not finite after {where}")
@@ -65,3 +63,9 @@ class ClientPool:
             client.to(examples.labels.device)
             restore(client, kept["attributes"])
             yield client
+
+
+@torch.no_grad()
+def _logits(client: Client, examples: Examples) -> Tensor:
+    batches = enumerate(examples.in_order())
+    return torch.cat([client.predict_step(batch.inputs, number) for number, batch in batches])

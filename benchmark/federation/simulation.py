@@ -54,17 +54,22 @@ class Federation:
             with keyed(seed, "prepare"):
                 self.aggregator.prepare(Channel(everyone, self.clients.deliver, self.traffic))
         self.context.round += 1
-        count = max(1, round(self.context.config.participation * len(everyone)))
-        sampled = sorted(
-            keyed_rng(seed, "sample", self.round).permutation(everyone)[:count].tolist()
-        )
         with keyed(seed, "aggregate", self.round):
-            self.aggregator.run_round(Channel(sampled, self.clients.deliver, self.traffic))
+            channel = Channel(self.sampled(self.round), self.clients.deliver, self.traffic)
+            self.aggregator.run_round(channel)
         return self.context.logbook.close_round()
 
-    def predict(self, client: int, examples: Examples) -> Tensor:
-        """The logits of the model that `client` is scored with."""
-        return self.clients.predict(client, self.aggregator.deployment(client), examples)
+    def sampled(self, round_number: int) -> list[int]:
+        """The clients that take part in a round."""
+        config, total = self.context.config, self.context.num_clients
+        order = keyed_rng(config.seed, "sample", round_number).permutation(total)
+        return sorted(order[: max(1, round(config.participation * total))].tolist())
+
+    def predict(self, client: int, sets: list[Examples]) -> list[Tensor]:
+        """For each set, the logits of the model that `client` is scored with."""
+        logits = self.clients.predict(client, self.aggregator.deployment(client), sets)
+        self.context.logbook.close_round()  # fine-tuning for a score is no part of the next round
+        return logits
 
     def weights(self) -> Weights:
         """The global model, and under 'client<number>.' the tensors that are personal."""

@@ -1,5 +1,51 @@
 """Protocols: who holds which samples, and what is scored."""
 
-from benchmark.protocols.in_domain import in_domain
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-PROTOCOLS = {"in-domain": in_domain}
+from benchmark.config import RunConfig, RunSettings
+from benchmark.protocols.dirichlet import dirichlet
+from benchmark.protocols.in_domain import in_domain
+from benchmark.protocols.natural import natural
+from benchmark.protocols.partition import Partition
+from data_modules.base import DomainDataModule
+from data_modules.errors import InputError
+from data_modules.names import look_up
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    partition: Callable[[DomainDataModule, RunConfig], Partition]
+    options: Mapping[str, Any]
+    """The optional settings that it reads, with their defaults."""
+    scores_clients: bool
+    """Whether a score is a client's, and not a domain's."""
+
+    def resolve(self, settings: RunSettings) -> RunSettings:
+        """`settings` with its defaults filled in. Another protocol's option is refused."""
+        for other in PROTOCOLS.values():
+            for option in other.options.keys() - self.options.keys():
+                if getattr(settings, option) is not None:
+                    raise InputError(
+                        f"'{option}' is for the protocol {other.name}, not {self.name}."
+                    )
+        unset = {key: value for key, value in self.options.items() if not getattr(settings, key)}
+        return settings.model_copy(update=unset)
+
+
+BY_CLIENT = {"train_fraction": 1.0, "corruptions": None}
+DIRICHLET = {"alpha": 0.5, "clients": 100, "min_client_samples": None}
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (
+        Protocol("in-domain", in_domain, {"clients": None}, scores_clients=False),
+        Protocol("dirichlet", dirichlet, BY_CLIENT | DIRICHLET, scores_clients=True),
+        Protocol("natural", natural, BY_CLIENT | {"clients": None}, scores_clients=True),
+    )
+}
+
+
+def find_protocol(name: str) -> Protocol:
+    return look_up("protocol", name, PROTOCOLS)

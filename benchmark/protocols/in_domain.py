@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmark.config import RunConfig
-from benchmark.protocols.partition import Partition, Target, Validation, stratified_order
+from benchmark.protocols.partition import Partition, Target, Validation, stratified_order, subset
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
 from data_modules.errors import InputError
@@ -17,7 +17,8 @@ def in_domain(data: DomainDataModule, config: RunConfig) -> Partition:
             f"{total} clients cannot hold the {len(data.domains)} domains of {data.name}: "
             "in-domain needs at least one client a domain."
         )
-    clients, targets = {}, {}
+    clients: dict[str, Samples] = {}
+    targets = {}
     for position, domain in enumerate(data.domains):
         train, validation, validation_from = _train_and_validation(data, domain, config)
         count = len(range(position, total, len(data.domains)))
@@ -26,8 +27,9 @@ def in_domain(data: DomainDataModule, config: RunConfig) -> Partition:
         names = [domain] if count == 1 else [f"{domain}/{k + 1}" for k in range(count)]
         order = keyed_rng(config.seed, "clients", domain).permutation(len(train))
         clients |= {name: train[order[k::count]] for k, name in enumerate(names)}
-        test = _test(data.samples(domain, "test"), domain, config.test_samples)
-        targets[domain] = Target(test, validation, validation_from, names)
+        for_every_seed = keyed_rng("test", domain)
+        test = subset(data.samples(domain, "test"), config.test_samples, for_every_seed)
+        targets[domain] = Target(test, validation, validation_from, names, domain)
     return Partition(clients, targets)
 
 
@@ -46,11 +48,3 @@ def _train_and_validation(
     if config.hold_out_validation and len(pool) - wanted >= classes:
         return pool[order[:-wanted]], pool[order[-wanted:]], "held-out"
     return pool[order[:size]], pool[order[-wanted:]], "in-training"
-
-
-def _test(pool: Samples, domain: str, limit: int | None) -> Samples:
-    """The same samples for every seed. Shuffled, since a batch sorted by class would leak labels
-    to a method that adapts to its test batch."""
-    rng = keyed_rng("test", domain)
-    size = max(len(np.unique(pool.labels)), limit or len(pool))
-    return pool[rng.permutation(stratified_order(pool.labels, rng)[:size])]

@@ -1,9 +1,11 @@
 """Scores predictions. Test labels are read here and nowhere else."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 from torchmetrics.functional.classification import (
     multiclass_calibration_error,
     multiclass_confusion_matrix,
@@ -16,24 +18,38 @@ CALIBRATION_BINS = 15
 
 
 @dataclass(frozen=True)
-class Score:
-    accuracy: float
-    """In percent, as is the expected calibration error."""
-    calibration_error: float
-    confusion: list[list[int]]
-    """True classes in rows, predicted ones in columns."""
+class Predictions:
+    logits: Tensor
+    labels: Tensor
+
+    @classmethod
+    def joined(cls, parts: "list[Predictions]") -> Self:
+        return cls(torch.cat([p.logits for p in parts]), torch.cat([p.labels for p in parts]))
+
+    def accuracy(self) -> float:
+        """In percent."""
+        return 100 * int((self.logits.argmax(1) == self.labels).sum()) / len(self.labels)
+
+    def loss(self) -> float:
+        return cross_entropy(self.logits.double(), self.labels).item()
+
+    def calibration_error(self) -> float:
+        """The expected calibration error, in percent."""
+        chances, classes = self.logits.softmax(1), self.logits.shape[1]
+        error = multiclass_calibration_error(chances, self.labels, classes, CALIBRATION_BINS)
+        return 100 * error.item()
+
+    def confusion(self) -> list[list[int]]:
+        """True classes in rows, predicted ones in columns."""
+        predicted, classes = self.logits.argmax(1), self.logits.shape[1]
+        return multiclass_confusion_matrix(predicted, self.labels, classes).tolist()
 
 
-def score(federation: Federation, clients: list[int], examples: Examples) -> Score:
-    """The global model's score, or that of the clients' own models taken together."""
+def predict(federation: Federation, clients: list[int], sets: list[Examples]) -> list[Predictions]:
+    """For each set: the global model's predictions, or those of all the clients' own models."""
     scored = clients if federation.personalized else clients[:1]
-    logits = torch.cat([federation.predict(client, examples) for client in scored])
-    return score_logits(logits.cpu(), examples.labels.cpu().repeat(len(scored)))
-
-
-def score_logits(logits: Tensor, labels: Tensor) -> Score:
-    classes = logits.shape[1]
-    confusion = multiclass_confusion_matrix(logits.argmax(1), labels, classes)
-    error = multiclass_calibration_error(logits.softmax(1), labels, classes, CALIBRATION_BINS)
-    accuracy = 100 * int(confusion.trace()) / len(labels)
-    return Score(accuracy, 100 * error.item(), confusion.tolist())
+    by_client = [federation.predict(client, sets) for client in scored]
+    return [
+        Predictions(torch.cat(logits).cpu(), examples.labels.cpu().repeat(len(scored)))
+        for examples, logits in zip(sets, zip(*by_client, strict=True), strict=True)
+    ]

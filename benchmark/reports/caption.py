@@ -1,7 +1,7 @@
 """What a reader must know of a table's figures. Plain text, taken from the records."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from benchmark.reports.summary import Line
 from benchmark.runs.layout import Layout
@@ -28,8 +28,9 @@ def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
     records = [record for line in trained for record in line.records if record.finished]
     entries = [
         ("Budget", _budget(layout, trained)),
-        ("Backbone", _sentences(map(_backbone, trained))),
+        ("Backbone", _sentences(_backbone(li, r) for li in trained for r in li.records)),
         ("Data", _data(layout, records)),
+        ("Partition", _partition(layout, lines)),
         ("Seeds", _seeds(layout, lines)),
         ("Hardware", _sentences(f"{record.environment['device']}." for record in records)),
         ("Paper", _paper(layout, lines)),
@@ -43,7 +44,7 @@ def _budget(layout: Layout, lines: list[Line]) -> str:
     if layout.reduced and layout.reported:
         text = f"{layout.budget}, a reduced run and not a reproduction of the paper's figures."
     if lines:
-        configs = {line.name: line.records[0].config for line in lines}
+        configs = {_run_name(line, r): r.config for line in lines for r in line.records}
         usual = {k: Counter(c[k] for c in configs.values()).most_common(1)[0][0] for k in TRAINING}
         shown = {key: value for key, value in usual.items() if (key, value) != ("participation", 1)}
         text += f" Settings: {_listed(shown)}."
@@ -53,27 +54,50 @@ def _budget(layout: Layout, lines: list[Line]) -> str:
     return text + (f" Changed with --set: {', '.join(layout.changes)}." if layout.changes else "")
 
 
-def _backbone(line: Line) -> str:
-    config = line.records[0].config
+def _backbone(line: Line, record: Record) -> str:
+    config = record.config
     size = f"{config['image_size']} pixels"
     if config["encoder"]:
         return f"{line.model}: a trained adapter on pretrained embeddings, at {size}."
     width = "full width" if config["width"] == 1 else f"{config['width']:g} of its width"
-    return f"{line.model} from scratch, at {width} and {size}."
+    return f"{config['backbone']} from scratch, at {width} and {size}."
 
 
 def _data(layout: Layout, records: list[Record]) -> str:
-    parts = [f"{layout.dataset}, {KINDS[layout.data_kind]}.", *layout.notes]
-    if records:
-        data = records[0].data
-        parts.append(
-            f"{len(data['train'])} clients of {_span(data['train'].values())} training images; "
-            f"{_span(data['test'].values())} test images a domain."
-        )
-        parts += [
-            f"The validation split {VALIDATION[v]}." for v in data["validation_from"].values()
-        ]
-    return _sentences(parts)
+    parts = []
+    for part in layout.parts:
+        parts.append(f"{part.dataset}, {KINDS[part.data_kind]}.")
+        if own := [record.data for record in records if record.config["dataset"] == part.dataset]:
+            train, test = ([n for d in own for n in d[key].values()] for key in ("train", "test"))
+            unit = "client" if part.scores_clients else "domain"
+            parts[-1] += (
+                f" {_span(len(data['train']) for data in own)} clients of {_span(train)} training "
+                f"images; {_span(test)} test images a {unit}."
+            )
+    origins = Counter(v for record in records for v in record.data["validation_from"].values())
+    for rank, (origin, _) in enumerate(origins.most_common()):
+        parts.append(f"{'For some it' if rank else 'The validation split'} {VALIDATION[origin]}.")
+    return _sentences([*parts, *layout.notes])
+
+
+def _partition(layout: Layout, lines: list[Line]) -> str:
+    """Each remark once, with the columns that it holds for unless it holds for all."""
+    remarks: dict[str, dict[str | None, None]] = {}
+    for line in lines:
+        for part, records in zip(layout.parts, line.parts, strict=True):
+            for remark in (remark for r in records if r.finished for remark in _remarks(r)):
+                remarks.setdefault(remark, {})[part.label] = None
+    return " ".join(
+        remark if len(labels) == len(layout.parts) else f"{', '.join(map(str, labels))}: {remark}"
+        for remark, labels in remarks.items()
+    )
+
+
+def _remarks(record: Record) -> Iterator[str]:
+    yield from record.data["notes"]
+    if (idle := len(record.data["never_sampled"])) and record.status == "done":
+        total = len(record.data["train"])
+        yield f"{idle:,} of {total:,} clients were never sampled, and are scored like the others."
 
 
 def _seeds(layout: Layout, lines: list[Line]) -> str:
@@ -81,19 +105,19 @@ def _seeds(layout: Layout, lines: list[Line]) -> str:
         return f"one ({layout.seeds[0]}), so small differences mean little."
     text = f"{', '.join(map(str, layout.seeds))}; mean ± sample standard deviation."
     for line in lines:
-        if line.status == "done" and len(line.records) < line.planned:
-            text += f" {line.name} has {len(line.records)} of {line.planned} so far."
+        if 0 < len(line.records) < line.planned:
+            text += f" {line.name} has {len(line.records)} of its {line.planned} runs so far."
     return text
 
 
 def _paper(layout: Layout, lines: list[Line]) -> str:
     parts = []
-    if any(cell.reported for line in lines for cell in line.cells.values()):
+    if any(cell.reported for line in lines for cell in line.cells):
         source = f'"{layout.source}"' if layout.source else "the paper"
         parts.append(f"In parentheses, the figure printed in {source}.")
         missing = {name for line in lines for r in line.records for name in r.data["missing"]}
-        if missing:
-            total = len(layout.columns)
+        if missing and layout.parts[0].label is None:
+            total = sum(column.domain is not None for column in layout.columns)
             parts.append(f"Its average covers {total} domains, and ours {total - len(missing)}.")
     if any(line.added for line in lines):
         parts.append('Rows marked "added" are not in the paper\'s table.')
@@ -105,12 +129,17 @@ def _faults(lines: list[Line]) -> list[tuple[str, str]]:
     for line in lines:
         for record in line.records:
             if record.status != "done":
-                seed = "" if record.status == "not-run" else f", seed {record.config['seed']}"
-                rows.setdefault((record.status, record.reason), {})[line.name + seed] = None
+                name = f"{_run_name(line, record)}, seed {record.config['seed']}"
+                name = line.name if record.status == "not-run" else name
+                rows.setdefault((record.status, record.reason), {})[name] = None
     return [
         (status.replace("-", " ").capitalize(), f"{' and '.join(names)}: {reason}.")
         for (status, reason), names in rows.items()
     ]
+
+
+def _run_name(line: Line, record: Record) -> str:
+    return f"{line.name}, {record.setting}" if len(line.parts) > 1 else line.name
 
 
 def _listed(settings: dict[str, object]) -> str:

@@ -2,33 +2,43 @@
 
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 from benchmark.reports.caption import caption
-from benchmark.reports.summary import AVERAGE, Line, best, summarise
+from benchmark.reports.summary import Cell, Line, best, summarise
 from benchmark.runs.layout import Layout
 from benchmark.runs.records import RecordStore
 from data_modules.files import write_text
 
-LEAD = "Test accuracy (%) after the last round. The best of ours in each column is bold."
+LEAD = "Test accuracy (%) after the last round{}. The best of ours in each column is bold."
+BY_CLIENT = ": the mean over clients, with their standard deviation in square brackets"
 TEXT_COLUMNS = 2
 
 
 def write_table(layout: Layout, store: RecordStore) -> Path:
     path = store.folder / f"{layout.id}.md"
     write_text(path, render(layout, store))
+    if layout.figure:
+        from benchmark.reports.figures import draw_figure
+
+        draw_figure(layout, summarise(layout, store), path.with_suffix(".png"))
     return path
 
 
 def render(layout: Layout, store: RecordStore) -> str:
-    lines, columns = summarise(layout, store), [*layout.columns, AVERAGE]
-    header = ["Method", "Model", *map(escape, layout.columns), "Avg."]
-    body = [
-        [_label(line), _model(line), *(_cell(line, c, best(lines, c)) for c in columns)]
-        for line in lines
+    lines = summarise(layout, store)
+    highest = [best(lines, column) for column in range(len(layout.columns))]
+    header = ["Method", "Model", *(escape(column.label) for column in layout.columns)]
+    body = [[_label(line), _model(line), *map(_cell, line.cells, highest)] for line in lines]
+    stand_in = any(part.data_kind == "stand-in" for part in layout.parts)
+    blocks = [
+        f"# {escape(layout.title)}" + (" (stand-in data)" if stand_in else ""),
+        f"![{escape(layout.title)}]({quote(layout.id)}.png)" if layout.figure else "",
+        LEAD.format(BY_CLIENT if any(part.scores_clients for part in layout.parts) else ""),
+        _grid(header, body),
+        "\n".join(f"- **{head}:** {escape(text)}" for head, text in caption(layout, lines)),
     ]
-    notes = "\n".join(f"- **{head}:** {escape(text)}" for head, text in caption(layout, lines))
-    title = layout.title + (" (stand-in data)" if layout.data_kind == "stand-in" else "")
-    return f"# {escape(title)}\n\n{LEAD}\n\n{_grid(header, body)}\n\n{notes}\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def escape(text: str) -> str:
@@ -46,13 +56,13 @@ def _model(line: Line) -> str:
     return escape(line.model) + ("" if width == 1 else f" ×{width:g}")
 
 
-def _cell(line: Line, column: str, highest: float | None) -> str:
-    cell = line.cells[column]
+def _cell(cell: Cell, highest: float | None) -> str:
     if cell.mean is None:
-        ours = "–" if line.status == "done" else line.status.replace("-", " ")
+        ours = "–" if cell.status == "done" else cell.status.replace("-", " ")
     else:
         ours = f"{cell.mean:.2f}" + ("" if cell.deviation is None else f" ± {cell.deviation:.2f}")
         ours = f"**{ours}**" if cell.mean == highest else ours
+        ours += "" if cell.spread is None else f" [{cell.spread:.1f}]"
     return f"{ours} ({cell.reported})" if cell.reported else ours
 
 

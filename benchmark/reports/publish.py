@@ -9,8 +9,8 @@ from data_modules.errors import InputError
 
 
 def publish(layout: Layout, source: RecordStore, target: RecordStore) -> Path:
-    records = [record for run in _runs(layout) if (record := source.read(run))]
-    if lacking := len(_runs(layout)) - len(records):
+    records = [record for run in layout.runs if (record := source.read(run))]
+    if lacking := len(layout.runs) - len(records):
         raise InputError(f"{layout.id} lacks {lacking} of its runs. Finish it before publishing.")
     before = _published_runs(target)
     for record in records:
@@ -22,9 +22,5 @@ def publish(layout: Layout, source: RecordStore, target: RecordStore) -> Path:
     return write_table(layout, target)
 
 
-def _runs(layout: Layout) -> set[str]:
-    return {run for row in layout.rows for run in row.runs}
-
-
 def _published_runs(store: RecordStore) -> set[str]:
-    return {run for layout in Layout.all_in(store.folder).values() for run in _runs(layout)}
+    return {run for layout in Layout.all_in(store.folder).values() for run in layout.runs}

@@ -3,19 +3,31 @@
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from benchmark.runs.layout import Layout, LayoutRow
+from benchmark.runs.layout import Layout, LayoutColumn, LayoutRow
 from benchmark.runs.records import Record, RecordStore
 from benchmark.tables.reported import reported_table
-
-AVERAGE = ""
-"""The key of a line's average, which no domain can be named."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    values: list[float]
-    """One a seed."""
+    records: list[Record]
+    """One for each seed that has ended."""
+    planned: int
+    domain: str | None
+    scores_clients: bool
     reported: str | None
+
+    @property
+    def status(self) -> str:
+        """One seed that diverged or failed marks the cell: the others' mean would flatter it."""
+        faults = [record.status for record in self.records if record.status != "done"]
+        return faults[0] if faults else "pending" if self.planned and not self.records else "done"
+
+    @property
+    def values(self) -> list[float]:
+        scored = self.records if self.status == "done" else []
+        values = (r.mean if self.domain is None else r.scores.get(self.domain) for r in scored)
+        return [value for value in values if value is not None]
 
     @property
     def mean(self) -> float | None:
@@ -23,7 +35,14 @@ class Cell:
 
     @property
     def deviation(self) -> float | None:
+        """Over seeds."""
         return stdev(self.values) if len(self.values) > 1 else None
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation over clients, averaged over seeds."""
+        spreads = [record.spread for record in self.records if record.spread is not None]
+        return fmean(spreads) if self.scores_clients and spreads else None
 
 
 @dataclass(frozen=True)
@@ -32,40 +51,39 @@ class Line:
     model: str
     added: bool
     """Whether the paper's table lacks this method."""
-    records: list[Record]
+    parts: list[list[Record]]
     planned: int
-    cells: dict[str, Cell]
+    cells: list[Cell]
 
     @property
     def name(self) -> str:
         return f"{self.label} on {self.model}"
 
     @property
-    def status(self) -> str:
-        """One seed that diverged or failed marks the row: a mean of the others would flatter it."""
-        faults = [record.status for record in self.records if record.status != "done"]
-        return faults[0] if faults else "done" if self.records else "pending"
+    def records(self) -> list[Record]:
+        return [record for part in self.parts for record in part]
 
 
 def summarise(layout: Layout, store: RecordStore) -> list[Line]:
     return [_line(layout, row, store) for row in layout.rows]
 
 
-def best(lines: list[Line], column: str) -> float | None:
+def best(lines: list[Line], column: int) -> float | None:
     means = (line.cells[column].mean for line in lines)
     return max((mean for mean in means if mean is not None), default=None)
 
 
 def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
-    records = [record for run in row.runs if (record := store.read(run))]
-    scored = records if all(record.status == "done" for record in records) else []
+    parts = [[record for run in runs if (record := store.read(run))] for runs in row.runs]
     paper = reported_table(layout.reported)
-    on_papers_data = layout.data_kind in ("full", "sample")
 
-    def cell(column: str, values: list[float]) -> Cell:
-        return Cell(values, paper.figure(row.label, row.model, column) if on_papers_data else None)
+    def cell(column: LayoutColumn) -> Cell:
+        part, reported = layout.parts[column.part], None
+        if part.data_kind in ("full", "sample"):
+            reported = paper.figure(row.reported, row.model, column.reported)
+        planned = len(row.runs[column.part])
+        return Cell(parts[column.part], planned, column.domain, part.scores_clients, reported)
 
-    cells = {c: cell(c, [r.scores[c] for r in scored if c in r.scores]) for c in layout.columns}
-    average = cell("Avg", [record.mean for record in scored if record.mean is not None])
-    added = bool(paper.cells) and not paper.has_row(row.label)
-    return Line(row.label, row.model, added, records, len(row.runs), cells | {AVERAGE: average})
+    added = bool(paper.cells) and not paper.has_row(row.reported)
+    cells = [cell(column) for column in layout.columns]
+    return Line(row.label, row.model, added, parts, sum(map(len, row.runs)), cells)

@@ -1,4 +1,4 @@
-"""Which data a table runs on when not all of its dataset can be had."""
+"""Which data a table runs on when not all of it can be had."""
 
 from collections import defaultdict
 
@@ -7,36 +7,51 @@ from data_modules.base import DomainDataModule
 from data_modules.catalog import open_dataset
 from data_modules.errors import InputError
 
+Chosen = dict[str, DomainDataModule]
+
 
 def choose_data(
-    name: str, request: Request, reduced: bool, may_stand_in: bool
-) -> tuple[DomainDataModule, list[str]]:
-    """The data, and what the user must be told about it."""
-    data = open_dataset(name, request.data_root, offline=request.offline or request.dry_run)
-    data.setup()
-    if not data.missing:
-        return data, []
-    if request.dry_run and not (request.offline and reduced):
-        then = "go on without what it cannot get" if reduced else "refuse to go on without them"
-        absent = ", ".join(data.missing)
-        return data, [f"Not on disk: {absent}. A real run would download them, or {then}."]
-    why = why_missing(data)
-    if reduced and data.domains:
-        return data, [f"{why} The run goes on with the other {len(data.domains)} domains."]
-    if reduced and may_stand_in and data.stand_in:
-        stand_in = open_dataset(data.stand_in)
-        stand_in.setup()
-        return stand_in, [
-            f"{why} So this table uses the stand-in {stand_in.name}, not {data.name}."
-        ]
-    remedy = f"Run `fedshift data fetch {data.name}` with a network, or give --data-root"
-    if reduced:
-        raise InputError(f"{why}\n{remedy}. The stand-in is --dataset {data.stand_in}.")
-    raise InputError(f"{why}\nThe paper budget needs every domain. {remedy}, or use --budget cpu.")
+    names: list[str], request: Request, reduced: bool, may_stand_in: bool
+) -> tuple[Chosen, list[str]]:
+    """The data for each name, and what the user must be told about it."""
+    offline = request.offline or request.dry_run
+    chosen = {name: open_dataset(name, request.data_root, offline) for name in dict.fromkeys(names)}
+    for data in chosen.values():
+        data.setup()
+    anything = any(data.domains for data in chosen.values())
+    notes = []
+    for name, data in chosen.items():
+        if not data.missing:
+            continue
+        why = _why_missing(data)
+        if request.dry_run and not (request.offline and reduced):
+            then = "goes on without" if reduced else "refuses to go on without"
+            absent = ", ".join(data.missing)
+            notes.append(
+                f"Not on disk: {absent}. A real run downloads it, and {then} what it cannot get."
+            )
+        elif reduced and data.domains:
+            notes.append(f"{why} The run goes on with the other {len(data.domains)} domains.")
+        elif reduced and may_stand_in and data.stand_in:
+            chosen[name] = open_dataset(data.stand_in)
+            chosen[name].setup()
+            notes.append(f"{why} So this table uses the stand-in {data.stand_in}, not {name}.")
+        elif reduced and anything:
+            notes.append(f"{why} Its columns stay empty.")
+        else:
+            raise InputError(f"{why}\n{_remedy(data, reduced)}")
+    return chosen, notes
 
 
-def why_missing(data: DomainDataModule) -> str:
+def _why_missing(data: DomainDataModule) -> str:
     domains = defaultdict(list)
     for domain, reason in data.missing.items():
         domains[reason].append(domain)
     return " ".join(f"{', '.join(names)}: {reason}." for reason, names in domains.items())
+
+
+def _remedy(data: DomainDataModule, reduced: bool) -> str:
+    remedy = f"Run `fedshift data fetch {data.name}` with a network, or give --data-root"
+    if not reduced:
+        return f"The paper budget needs all of its data. {remedy}, or use --budget cpu."
+    return f"{remedy}." + (f" The stand-in is --dataset {data.stand_in}." if data.stand_in else "")

@@ -1,38 +1,41 @@
 """How long jobs will take, from a few timed steps of each network on this machine."""
 
+import math
 import time
 
 import numpy as np
 import torch
 
-from benchmark.protocols import PROTOCOLS
+from benchmark.protocols.partition import Partition
+from benchmark.runs.discovery import find_method
 from benchmark.runs.job import Job
 from benchmark.runs.machine import one_thread
 
 TIMED_STEPS = 3
 CPU_BATCH = 64  # larger batches are no faster an image on a CPU, and slow to time
 INFERENCE_COST = 0.25  # of a training step
-METHOD_COST = 1.25  # a typical method's extra passes and losses
 SECONDS_PER_EMBEDDING = 2e-4  # an adapter's step; the encoder's one pass is not estimated
 
 
 def estimate_seconds(jobs: list[Job]) -> dict[str, float]:
     """By job id. Empty if the data's size is not known yet."""
-    if not jobs or not jobs[0].data.domains:
+    if not all(job.data.domains for job in jobs):
         return {}
-    partition = PROTOCOLS[jobs[0].config.protocol](jobs[0].data, jobs[0].config)
-    trained = sum(map(len, partition.clients.values()))
-    scored = sum(len(t.test) + len(t.validation) for t in partition.targets.values())
     rates: dict[object, float] = {}
+    sizes: dict[object, tuple[int, int]] = {}
     seconds = {}
     for job in jobs:
         c = job.config
         network = (c.backbone, c.width, c.image_size, c.batch_size)
         if network not in rates:
             rates[network] = _seconds_per_image(job)
-        training = METHOD_COST * trained * c.participation * c.local_epochs
-        scoring = INFERENCE_COST * scored / c.eval_every
-        seconds[job.id] = rates[network] * c.rounds * (training + scoring)
+        if job.column not in sizes:
+            sizes[job.column] = _images_trained_and_scored(job.partition())
+        trained, scored = sizes[job.column]
+        cost = find_method(job.method_reference).method.cost
+        training = cost * trained * c.participation * c.local_epochs * c.rounds
+        scoring = INFERENCE_COST * scored * math.ceil(c.rounds / c.eval_every)
+        seconds[job.id] = rates[network] * (training + scoring)
     return seconds
 
 
@@ -42,6 +45,11 @@ def wall_seconds(seconds: list[float], workers: int) -> float:
     for duration in sorted(seconds, reverse=True):
         loads[loads.index(min(loads))] += duration
     return max(loads)
+
+
+def _images_trained_and_scored(partition: Partition) -> tuple[int, int]:
+    scored = sum(len(t.test) + len(t.validation) for t in partition.targets.values())
+    return sum(map(len, partition.clients.values())), scored
 
 
 def _seconds_per_image(job: Job) -> float:

@@ -9,6 +9,8 @@ import torch
 from benchmark.backbones.backbone import Backbone
 from benchmark.config import RunConfig
 from benchmark.federation.simulation import ENGINE_REVISION
+from benchmark.protocols import PROTOCOLS
+from benchmark.protocols.partition import Partition
 from benchmark.runs.machine import environment
 from benchmark.runs.records import Record, Status
 from data_modules.base import DomainDataModule
@@ -18,6 +20,7 @@ from data_modules.files import short_hash
 @dataclass(frozen=True)
 class Job:
     label: str
+    column: str | None
     config: RunConfig
     method_reference: str
     method_version: str
@@ -33,6 +36,9 @@ class Job:
         # Without the settings that are unset, so that a new optional one changes no id.
         settings = self.config.model_dump(mode="json", exclude_none=True)
         return short_hash([settings, fingerprints, revisions])
+
+    def partition(self) -> Partition:
+        return PROTOCOLS[self.config.protocol].partition(self.data, self.config)
 
     def record(self, status: Status, sizes: dict[str, Any] | None = None, **results: Any) -> Record:
         data = {

@@ -6,15 +6,34 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
+from benchmark.tables.spec import Figure
 from data_modules.errors import InputError
 from data_modules.files import write_text
 
 
+class LayoutPart(BaseModel):
+    """Runs on one dataset under one protocol. Each row has one for each seed."""
+
+    label: str | None
+    dataset: str
+    data_kind: str
+    scores_clients: bool
+
+
+class LayoutColumn(BaseModel):
+    label: str
+    reported: str
+    part: int
+    domain: str | None = None
+    """Whose score it shows, if not the run's mean."""
+
+
 class LayoutRow(BaseModel):
     label: str
+    reported: str
     model: str
-    runs: list[str]
-    """Record ids, one a seed."""
+    runs: list[list[str]]
+    """For each part, a record id for each seed."""
 
 
 class Layout(BaseModel):
@@ -24,16 +43,20 @@ class Layout(BaseModel):
     source: str | None
     reported: str | None
     """The paper's table, in reported.csv."""
+    figure: Figure | None
     budget: str
     reduced: bool
-    dataset: str
-    data_kind: str
-    columns: list[str]
     seeds: list[int]
     changes: list[str]
     """The user's --set."""
     notes: list[str]
+    parts: list[LayoutPart]
+    columns: list[LayoutColumn]
     rows: list[LayoutRow]
+
+    @property
+    def runs(self) -> set[str]:
+        return {run for row in self.rows for part in row.runs for run in part}
 
     def write(self, folder: Path) -> None:
         write_text(folder / "layouts" / f"{self.id}.json", self.model_dump_json(indent=1) + "\n")

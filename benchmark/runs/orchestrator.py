@@ -7,7 +7,7 @@ from contextlib import closing
 from benchmark.runs.estimate import estimate_seconds, wall_seconds
 from benchmark.runs.executor import default_workers, in_this_process, in_workers
 from benchmark.runs.job import Job
-from benchmark.runs.planning import Plan
+from benchmark.runs.plan import Plan
 from benchmark.runs.progress import Meter, describe, duration
 from benchmark.runs.records import Record, RecordStore
 from benchmark.runs.tracking import Tracker
@@ -71,9 +71,12 @@ class Orchestrator:
         if not jobs:
             log.info("Nothing to train: %d of %d runs are finished.", reused, len(plan.jobs))
             return {}, 1
+        for note in plan.partition_notes:
+            log.info("%s", note)
         seconds = estimate_seconds(jobs)
         workers = min(len(jobs), self.workers or default_workers(jobs[0]))
-        line = f"{len(jobs)} to train on {plan.data.name}, {workers} at a time; {reused} reused."
+        datasets = ", ".join(dict.fromkeys(job.data.name for job in jobs))
+        line = f"{len(jobs)} to train on {datasets}, {workers} at a time; {reused} reused."
         if seconds:
             line += f" About {duration(wall_seconds(list(seconds.values()), workers))}"
             frozen = any("frozen-encoder" in job.backbone.offers for job in jobs)

@@ -28,7 +28,8 @@ def duration(seconds: float) -> str:
 
 
 def describe(job: Job) -> str:
-    return f"{job.label} on {job.backbone.title}, seed {job.config.seed}"
+    column = f", {job.column}" if job.column else ""
+    return f"{job.label} on {job.backbone.title}{column}, seed {job.config.seed}"
 
 
 class Meter:

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import stdev
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -14,13 +15,15 @@ Status = Literal["done", "diverged", "failed", "not-run"]
 
 
 class Evaluation(BaseModel):
-    """Percentages after one round."""
+    """After one round. Scores are percentages."""
 
     round: int
     scores: dict[str, float]
     mean: float
     validation_scores: dict[str, float]
     validation_mean: float
+    loss: float
+    """The cross-entropy on test data, averaged as `mean` is."""
 
 
 class Record(BaseModel):
@@ -45,6 +48,18 @@ class Record(BaseModel):
     seconds: float = 0.0
     weights_sha256: str | None = None
     environment: dict[str, Any] = {}
+
+    @property
+    def setting(self) -> str:
+        """The dataset, and what sets this partition of it apart."""
+        alpha, fraction = self.config.get("alpha"), self.config.get("train_fraction") or 1
+        words = [f"Dir({alpha:g})" if alpha else "", f"{fraction:.0%}" if fraction < 1 else ""]
+        return " ".join(filter(None, [self.config["dataset"], *words]))
+
+    @property
+    def spread(self) -> float | None:
+        """The sample standard deviation of its scores."""
+        return stdev(self.scores.values()) if len(self.scores) > 1 else None
 
     @property
     def finished(self) -> bool:

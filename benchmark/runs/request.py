@@ -26,8 +26,8 @@ class Request:
         return {key: value for key, value in self._pairs() if "." not in key}
 
     def hyperparameters(self, method: str) -> dict[str, Any]:
-        dotted = ((*key.rsplit(".", 1), value) for key, value in self._pairs() if "." in key)
-        return {key: value for name, key, value in dotted if canonical(name) == canonical(method)}
+        dotted = ((key.rsplit(".", 1), value) for key, value in self._pairs() if "." in key)
+        return {key: value for (name, key), value in dotted if canonical(name) == canonical(method)}
 
     def tuned_methods(self) -> set[str]:
         return {key.rsplit(".", 1)[0] for key, _ in self._pairs() if "." in key}

@@ -59,7 +59,7 @@ class Tracker:
 
         c = record.config
         model = c["encoder"] or c["backbone"]
-        name = f"{c['method']} {model} {c['dataset']} {c['budget']} seed {c['seed']}"
+        name = f"{c['method']} {model} {record.setting} {c['budget']} seed {c['seed']}"
         tags = {"record": record.id, "status": record.status, "data_kind": record.data["kind"]}
         tags |= {"reason": record.reason} if record.reason else {}
         run_id = client.create_run(experiment, tags=tags, run_name=name).info.run_id
@@ -96,7 +96,9 @@ def _metrics(record: Record) -> Iterator[tuple[str, float, int]]:
     for entry in record.history:
         yield "test/mean", entry.mean, entry.round
         yield "validation/mean", entry.validation_mean, entry.round
-        yield from ((f"test/{name}", value, entry.round) for name, value in entry.scores.items())
+        yield "test/loss", entry.loss, entry.round
+        for name in entry.scores.keys() & record.confusion.keys():  # domains, but not clients
+            yield f"test/{name}", entry.scores[name], entry.round
     for name, values in record.diagnostics.items():
         for step, value in enumerate(values, 1):
             if isinstance(value, int | float):

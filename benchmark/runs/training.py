@@ -1,6 +1,7 @@
 """One run: its rounds, evaluations and checkpoints, ending in a record."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
 from typing import Any
@@ -13,8 +14,8 @@ from benchmark.federation.context import DivergedError
 from benchmark.federation.examples import Examples
 from benchmark.federation.simulation import Federation
 from benchmark.federation.weights import weights_sha256
-from benchmark.protocols import PROTOCOLS
-from benchmark.protocols.scoring import Score, score
+from benchmark.protocols.own_splits import with_corruptions
+from benchmark.protocols.scoring import Predictions, predict
 from benchmark.randomness import keyed
 from benchmark.runs.discovery import find_method
 from benchmark.runs.job import Job
@@ -32,7 +33,7 @@ class Run:
         self.history: list[Evaluation] = []
         self.logs: list[dict[str, Any]] = []
 
-        self.partition = PROTOCOLS[self.config.protocol](job.data, self.config)
+        self.partition = with_corruptions(job.partition(), self.config)
         targets = self.partition.targets
         clients = self._examples(self.partition.clients)
         self.tests = self._examples({name: target.test for name, target in targets.items()})
@@ -67,25 +68,26 @@ class Run:
             for (name, samples), (stored, prepare) in zip(sets.items(), inputs, strict=True)
         }
 
-    def _evaluate(self) -> dict[str, Score]:
-        test, validation = self._score(self.tests), self._score(self.validations)
+    def _evaluate(self) -> dict[str, Predictions]:
+        numbers = {name: number for number, name in enumerate(self.partition.clients)}
+        validation, test = {}, {}
+        for name, target in self.partition.targets.items():
+            clients = [numbers[client] for client in target.clients]
+            sets = [self.validations[name], self.tests[name]]
+            validation[name], test[name] = predict(self.federation, clients, sets)
+        scores = {name: predictions.accuracy() for name, predictions in test.items()}
+        checks = {name: predictions.accuracy() for name, predictions in validation.items()}
         self.history.append(
             Evaluation(
                 round=self.federation.round,
-                scores={name: result.accuracy for name, result in test.items()},
-                mean=fmean(result.accuracy for result in test.values()),
-                validation_scores={name: result.accuracy for name, result in validation.items()},
-                validation_mean=fmean(result.accuracy for result in validation.values()),
+                scores=scores,
+                mean=fmean(scores.values()),
+                validation_scores=checks,
+                validation_mean=fmean(checks.values()),
+                loss=fmean(predictions.loss() for predictions in test.values()),
             )
         )
         return test
-
-    def _score(self, sets: dict[str, Examples]) -> dict[str, Score]:
-        numbers = {name: number for number, name in enumerate(self.partition.clients)}
-        return {
-            name: score(self.federation, [numbers[client] for client in target.clients], sets[name])
-            for name, target in self.partition.targets.items()
-        }
 
     def _checkpoint(self) -> None:
         state = {
@@ -104,10 +106,14 @@ class Run:
             self.logs = state["logs"]
             self.started -= state["seconds"]
 
-    def _results(self, test: dict[str, Score]) -> dict[str, Any]:
+    def _results(self, test: dict[str, Predictions]) -> dict[str, Any]:
         weights, path = self.federation.weights(), self.store.weights_path(self.job.id)
         with atomic(path) as draft:
             save_file({name: t.cpu().contiguous().clone() for name, t in weights.items()}, draft)
+        by_domain = defaultdict(list)
+        for name, target in self.partition.targets.items():
+            by_domain[target.domain].append(test[name])
+        domains = {name: Predictions.joined(parts) for name, parts in by_domain.items()}
         return {
             "scores": self.history[-1].scores,
             "mean": self.history[-1].mean,
@@ -116,19 +122,22 @@ class Run:
                 "validation": max(self.history, key=lambda entry: entry.validation_mean).round,
                 "oracle": max(self.history, key=lambda entry: entry.mean).round,
             },
-            "calibration_error": {name: result.calibration_error for name, result in test.items()},
-            "confusion": {name: result.confusion for name, result in test.items()},
+            "calibration_error": {name: d.calibration_error() for name, d in domains.items()},
+            "confusion": {name: d.confusion() for name, d in domains.items()},
             "artifacts": {"weights": path.relative_to(self.store.folder).as_posix()},
             "weights_sha256": weights_sha256(weights),
         }
 
     def _record(self, status: Status, **results: Any) -> Record:
-        targets = self.partition.targets
+        targets, rounds = self.partition.targets, range(1, self.federation.round + 1)
+        sampled = {client for number in rounds for client in self.federation.sampled(number)}
         sizes = {
             "train": {name: len(samples) for name, samples in self.partition.clients.items()},
             "validation": {name: len(target.validation) for name, target in targets.items()},
             "validation_from": {name: target.validation_from for name, target in targets.items()},
             "test": {name: len(target.test) for name, target in targets.items()},
+            "never_sampled": [c for k, c in enumerate(self.partition.clients) if k not in sampled],
+            "notes": self.partition.notes,
         }
         names = sorted({name for entries in self.logs for name in entries})
         return self.job.record(

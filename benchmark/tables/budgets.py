@@ -12,6 +12,7 @@ class Budget(Settings):
 
     seeds: Count | None = None
     rounds: Count | None = None
+    clients: Count | None = None
     train_samples: Count | None = None
     test_samples: Count | None = None
     batch_size: Count | None = None
@@ -20,6 +21,7 @@ class Budget(Settings):
     encoder_size: int | None = Field(None, ge=16)
     """The image size for a frozen encoder."""
     eval_every: Count = 1
+    """The fewest rounds between two scores."""
     lr_factor: float = Field(1.0, gt=0)
 
     @property
@@ -30,6 +32,7 @@ class Budget(Settings):
         if not self.reduced:
             return settings
         limits = {name: getattr(self, name) for name in LIMITED}
+        limits["clients"] = settings.clients and self.clients  # unset, the data decides
         limits["image_size"] = self.encoder_size if frozen else self.image_size
         update = {
             name: min(limit, getattr(settings, name) or limit)
@@ -37,7 +40,8 @@ class Budget(Settings):
             if limit is not None
         }
         update["lr"] = round(settings.lr * self.lr_factor, 12)
-        update["eval_every"] = max(self.eval_every, settings.eval_every)
+        share_of_rounds = update.get("rounds", settings.rounds) / settings.rounds
+        update["eval_every"] = max(self.eval_every, round(share_of_rounds * settings.eval_every))
         update["hold_out_validation"] = True
         return settings.model_copy(update=update)
 

@@ -21,7 +21,7 @@ settings:
 
 # Chosen on FedAvg's validation score: see docs/budgets.md.
 budgets:
-  cpu: {lr_factor: 20}
+  cpu: {lr_factor: 10}
   smoke: {lr_factor: 5}
 
 rows:

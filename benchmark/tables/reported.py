@@ -11,7 +11,7 @@ from data_modules.names import canonical
 @dataclass(frozen=True)
 class ReportedTable:
     cells: dict[tuple[str, str, str], str]
-    """By row, model and column."""
+    """By row, model and column. A column may be preceded by its dataset's name."""
 
     def has_row(self, row: str) -> bool:
         return any(canonical(row) == known for known, _, _ in self.cells)
@@ -26,7 +26,8 @@ def reported_table(table_id: str | None) -> ReportedTable:
         lines = [c for c in csv.DictReader(file) if f"{c['paper']}-{c['table']}" == table_id]
     return ReportedTable(
         {
-            (canonical(c["row"]), canonical(c["model"]), canonical(c["column"])): c["value"]
+            (canonical(c["row"]), canonical(c["model"]), canonical(column)): c["value"]
             for c in lines
+            for column in (c["column"], c["dataset"] + c["column"])
         }
     )

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from data_modules.base import DomainDataModule, Kind
 from data_modules.builtin.domains import MAKERS
 from data_modules.cache import CachedDomain, decode_once
-from data_modules.digit import DIGITS
+from data_modules.digit.sources import DIGITS
 from data_modules.files import short_hash
 from data_modules.samples import Domain
 

@@ -3,17 +3,15 @@
 import bz2
 import gzip
 import io
-import pickle
 import tarfile
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from scipy.io import loadmat
 
-from data_modules.errors import InputError
+from data_modules.readers.pickles import read_pickle
 from data_modules.samples import Samples
 
 FEDBN_FILES = (*(f"partitions/train_part{part}.pkl" for part in range(10)), "test.pkl")
@@ -66,26 +64,6 @@ def read_fedbn(folder: Path | zipfile.Path) -> dict[str, Samples]:
     """One domain of FedBN's archive, unpacked or not: pickled (images, labels) pairs."""
     parts = []
     for path in (folder / name for name in FEDBN_FILES):
-        try:
-            images, labels = _ArrayUnpickler(io.BytesIO(path.read_bytes())).load()
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError) as fault:
-            raise InputError(f"{path} cannot be read: {fault}") from fault
+        images, labels = read_pickle(path.read_bytes(), path)
         parts.append(Samples.checked(images, np.asarray(labels) % 10, path))
     return {"train": Samples.joined(parts[:-1]), "test": parts[-1]}
-
-
-class _ArrayUnpickler(pickle.Unpickler):
-    ALLOWED = frozenset(
-        {
-            ("numpy", "ndarray"),
-            ("numpy", "dtype"),
-            ("numpy._core.multiarray", "_reconstruct"),
-            ("numpy._core.numeric", "_frombuffer"),
-        }
-    )
-
-    def find_class(self, module: str, name: str) -> Any:
-        module = module.replace("numpy.core", "numpy._core")  # renamed in NumPy 2
-        if (module, name) not in self.ALLOWED:
-            raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only arrays are read")
-        return super().find_class(module, name)

@@ -7,17 +7,11 @@ from pathlib import Path
 
 from data_modules.digit import formats
 from data_modules.download import RemoteFile
-from data_modules.samples import Samples
+from data_modules.published import Source
+from data_modules.samples import Domain, Samples
 
+DIGITS = tuple("0123456789")
 TRAIN_SIZE = 7438  # USPS's 80%, to which FedBN cuts every domain
-
-
-@dataclass(frozen=True)
-class Source:
-    """Files that hold a domain, and the function that reads its splits from them."""
-
-    files: tuple[RemoteFile, ...]
-    read: Callable[[list[Path]], dict[str, Samples]]
 
 
 @dataclass(frozen=True)
@@ -34,11 +28,12 @@ class Published:
     def sources(self) -> list[Source]:
         return [Source((FEDBN_ARCHIVE,), self._from_archive), Source(self.originals, self._resplit)]
 
-    def _from_archive(self, paths: list[Path]) -> dict[str, Samples]:
+    def _from_archive(self, paths: list[Path]) -> Domain:
         with zipfile.ZipFile(paths[0]) as archive:
-            return formats.read_fedbn(zipfile.Path(archive, f"{self.spellings[0]}/"))
+            folder = zipfile.Path(archive, f"{self.spellings[0]}/")
+            return Domain(formats.read_fedbn(folder), DIGITS)
 
-    def _resplit(self, paths: list[Path]) -> dict[str, Samples]:
+    def _resplit(self, paths: list[Path]) -> Domain:
         """FedBN's recipe: pool both official splits, split 80/20 by class, keep the head."""
         from sklearn.model_selection import StratifiedShuffleSplit
 
@@ -46,7 +41,7 @@ class Published:
         pool = Samples.joined([self.read_split(*paths[:half]), self.read_split(*paths[half:])])
         splitter = StratifiedShuffleSplit(n_splits=1, test_size=0.2, random_state=0)
         train, test = next(splitter.split(pool.labels, pool.labels))
-        return {"train": pool[train[:TRAIN_SIZE]], "test": pool[test]}
+        return Domain({"train": pool[train[:TRAIN_SIZE]], "test": pool[test]}, DIGITS)
 
 
 def _files(checksums: dict[str, str], *mirrors: str) -> tuple[RemoteFile, ...]:

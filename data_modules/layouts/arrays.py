@@ -1,4 +1,4 @@
-"""<domain>/{train,val,test}.npz, with the arrays `images`, `labels` and maybe `class_names`."""
+"""<domain>/{train,val,test}.npz, with `images`, `labels`, and maybe `writers`, `class_names`."""
 
 import zlib
 from pathlib import Path
@@ -42,7 +42,10 @@ def _read_file(path: Path) -> tuple[Samples, tuple[str, ...]]:
             if not {"images", "labels"} <= set(arrays):
                 raise InputError(f"{path} holds {sorted(arrays)}. It needs 'images' and 'labels'.")
             names = arrays["class_names"].astype(str) if "class_names" in arrays else ()
-            return Samples.checked(arrays["images"], arrays["labels"], path), tuple(map(str, names))
+            samples = Samples.checked(
+                arrays["images"], arrays["labels"], path, arrays.get("writers")
+            )
+            return samples, tuple(map(str, names))
     except (OSError, ValueError, EOFError, TypeError, BadZipFile, zlib.error) as fault:
         raise InputError(
             f"{path} is damaged, or holds Python objects, which are never unpickled. "

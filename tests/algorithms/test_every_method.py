@@ -6,7 +6,7 @@ import torch
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
 from benchmark.federation.local_training import overrides_other_hooks
 from benchmark.runs.discovery import installed_methods
-from toys import blob_examples, blobs, digest, trained
+from toys import blob_examples, blobs, digest, logits, trained
 
 pytestmark = pytest.mark.parametrize("name", installed_methods())
 
@@ -19,14 +19,14 @@ def small(name, **options):
 def test_differs_from_fedavg_unless_it_is_fedavg(name):
     # Equal sizes, so that a plain mean alone does not count as a difference.
     probe = blob_examples()[0]
-    ours, fedavg = (trained(small(method)).predict(0, probe) for method in (name, "fedavg"))
+    ours, fedavg = (logits(trained(small(method)), 0, probe) for method in (name, "fedavg"))
     assert torch.allclose(ours, fedavg, atol=1e-5) == (name == "fedavg")
 
 
 def test_learns(name):
     federation = trained(blobs(name), rounds=1 if name == "mpft" else 12)
     examples = blob_examples()
-    hits = [federation.predict(k, e).argmax(1) == e.labels for k, e in enumerate(examples)]
+    hits = [logits(federation, k, e).argmax(1) == e.labels for k, e in enumerate(examples)]
     assert torch.cat(hits).float().mean() > 0.7
 
 
@@ -48,11 +48,11 @@ def test_being_scored_changes_no_weight(name):
     scored = small(name)
     for _ in range(3):
         scored.run_round()
-        scored.predict(1, blob_examples()[0])
+        logits(scored, 1, blob_examples()[0])
     assert digest(scored, rounds=0) == digest(small(name))
 
 
 def test_trains_clients_of_one_sample_one_class_or_a_batch_and_one(name):
     federation = trained(small(name, sizes=(1, 2, 9)))
-    assert federation.predict(0, blob_examples()[0]).isfinite().all()
+    assert logits(federation, 0, blob_examples()[0]).isfinite().all()
     assert digest(federation, rounds=0) != digest(small(name, sizes=(1, 2, 9)), rounds=0)

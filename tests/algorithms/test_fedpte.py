@@ -93,10 +93,10 @@ def test_close_clusters_merge_into_their_weighted_mean_and_distant_ones_do_not()
 
 
 def test_a_cluster_takes_part_in_one_change_a_round():
-    far = torch.cat([group(5, at, seed) for seed, at in enumerate((0, 100, 10_000, 10_100))])
+    far = torch.cat([group(5, at, seed) for seed, at in enumerate((0, 100, 100_000, 100_100))])
     once = evolution()(far, None)
-    assert positions(once) == [50, 10_050]
-    assert positions(evolution()(far, once)) == [0, 100, 10_000, 10_100]
+    assert positions(once) == [50, 100_050]
+    assert positions(evolution()(far, once)) == [0, 100, 100_000, 100_100]
     near = [group(3, at, seed) for seed, at in enumerate((0, 0.4, 1))]
     centres = torch.stack([points.mean(0) for points in near])
     assert positions(evolution()(torch.cat(near), centres)) == [0.2, 1]

@@ -6,7 +6,7 @@ from benchmark.backbones.frozen import Adapter, TextHead
 from benchmark.backbones.network import Network
 from benchmark.federation.examples import Examples
 from benchmark.randomness import keyed
-from toys import federate, overheard, trained
+from toys import federate, logits, overheard, trained
 
 
 def mpft(sizes, **hyperparameters):
@@ -36,7 +36,7 @@ def test_trains_the_adapter_and_leaves_the_text_head():
     head = model.head.class_vectors.clone()
 
     def accuracy():
-        return (federation.predict(0, examples).argmax(1) == examples.labels).float().mean()
+        return (logits(federation, 0, examples).argmax(1) == examples.labels).float().mean()
 
     assert accuracy() < 0.7
     trained(federation, 1)

@@ -8,14 +8,14 @@ from torch import nn
 
 from benchmark.federation.examples import Examples
 from fedshift import Aggregator, Client, Method, Network
-from toys import federate, overheard, parabolas, thetas, trained
+from toys import federate, logits, overheard, parabolas, thetas, trained
 
 ONE_STEP_TO_OPTIMUM = {"losses": [(1, 0), (1, 4)], "steps": 1, "lr": 1}
 
 
 def loss_at(federation, client, optimum):
     probe = Examples(torch.tensor([[1.0, optimum]]).double(), torch.zeros(1))
-    return federation.predict(client, probe).item()
+    return logits(federation, client, probe).item()
 
 
 def test_two_training_exchanges_a_round_as_in_plan():
@@ -184,4 +184,4 @@ def test_dense_outputs_and_a_dice_loss_as_in_segmentation():
     examples = Examples(images, (images[:, 0] > 0).long())
     network = Network(nn.Conv2d(1, 4, 1), 4, 2, nn.Conv2d(4, 2, 1))
     federation = trained(federate("fedprox", network, [examples] * 2, {}, dice_loss, lr=1.0), 15)
-    assert (federation.predict(0, examples).argmax(1) == examples.labels).float().mean() > 0.9
+    assert (logits(federation, 0, examples).argmax(1) == examples.labels).float().mean() > 0.9

@@ -31,7 +31,7 @@ def test_both_loops_call_the_same_hooks_and_log_the_same():
         class Observed(Client):
             on_train_start, on_train_end = hook("start"), hook("end")
             on_train_epoch_start, on_train_epoch_end = hook("epoch"), hook("epoch end")
-            on_before_optimizer_step = hook("step")
+            on_before_optimizer_step, on_train_batch_end = hook("step"), hook("batch end")
 
             def initialize(self):
                 self.label_mean = MeanMetric()
@@ -45,7 +45,7 @@ def test_both_loops_call_the_same_hooks_and_log_the_same():
 
     logged, calls = observe("fabric")
     assert (logged, calls) == observe("trainer")
-    assert (logged["label_mean"], logged["index"], len(calls)) == (15 / 16, 0.5, 10)
+    assert (logged["label_mean"], logged["index"], len(calls)) == (15 / 16, 0.5, 14)
 
 
 def test_a_hook_that_the_short_loop_lacks_is_not_ignored():

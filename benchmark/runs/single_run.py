@@ -1,0 +1,52 @@
+"""A single run takes the settings of one of the suite's tables, so that both share the run."""
+
+from dataclasses import replace
+
+from benchmark.backbones.catalog import FROZEN, backbone_name
+from benchmark.protocols import find_protocol
+from benchmark.runs.plan import Plan
+from benchmark.runs.planning import plan_table
+from benchmark.runs.request import Request
+from benchmark.tables.files import builtin_tables
+from benchmark.tables.spec import Row, Table
+from data_modules.catalog import DATASETS, dataset_class
+from data_modules.errors import InputError
+from data_modules.names import canonical
+
+ALL_OF_THE_DATA = {"train_samples": None, "hold_out_validation": True}
+
+
+def plan_run(method: str, dataset: str, protocol: str | None, request: Request) -> Plan:
+    table = _table_for(dataset, protocol)
+    asked = request.settings()
+    backbone = asked.get("backbone") or (FROZEN if request.encoder or "encoder" in asked else None)
+    if request.encoder and backbone_name(str(backbone)) != FROZEN:
+        raise InputError(f"--encoder is for the backbone '{FROZEN}', not '{backbone}'.")
+    row = _row_for(table, method, backbone and backbone_name(backbone))
+    table = table.model_copy(update={"dataset": dataset, "rows": [row]})
+    return plan_table(table, replace(request, seeds=request.seeds or [0]), may_stand_in=False)
+
+
+def _table_for(dataset: str, protocol: str | None) -> Table:
+    """The first column on this dataset and protocol, or else the first on the protocol."""
+    known = dataset_class(dataset)
+    protocol = find_protocol(protocol or (known.protocol if known else "in-domain")).name
+    parts = (part for table in builtin_tables().values() for _, part in table.parts())
+    candidates = [part for part in parts if part.protocol == protocol]
+    for part in candidates:
+        if known and known.name in (part.dataset, DATASETS[part.dataset].stand_in):
+            return part
+    own = candidates[0].settings | ALL_OF_THE_DATA
+    if protocol == "natural":  # every owner, on a network that keeps their images' colour
+        own |= {"clients": None, "backbone": "cnn"}
+    return candidates[0].model_copy(update={"settings": own})
+
+
+def _row_for(table: Table, method: str, backbone: str | None) -> Row:
+    rows = [row for row in table.rows if canonical(row.method) == canonical(method)]
+    for row in rows:
+        if row.settings.get("backbone") == backbone:
+            return row
+    hyperparameters = rows[0].hyperparameters if rows else {}
+    settings = {"backbone": backbone} if backbone else {}
+    return Row(method=method, settings=settings, hyperparameters=hyperparameters)

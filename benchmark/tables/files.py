@@ -1,0 +1,94 @@
+"""Finds, reads and checks table files."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from benchmark.config import RunSettings, validated
+from benchmark.tables.budgets import BUDGETS
+from benchmark.tables.spec import Column, Table, merged_keys
+from data_modules.errors import InputError, unknown
+from data_modules.names import look_up
+
+FOLDER = Path(__file__).parent
+Owner = TypeVar("Owner", Table, Column)
+
+
+def builtin_tables() -> dict[str, Table]:
+    return {name: read_table(path) for name, path in _builtin_files().items()}
+
+
+def find_table(name: str) -> Table:
+    return read_table(_file_of(name, Path()))
+
+
+def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
+    try:
+        content = yaml.safe_load(path.read_bytes())
+        if not isinstance(content, dict):
+            raise InputError("A table file is a YAML mapping with `dataset` and `rows`.")
+        inherited = _inherited(content.get("extends"), path, children)
+        keys = merged_keys({"title": path.stem} | inherited, content) | {"id": path.stem}
+        table = validated(Table, keys, "table key")
+        _check(table)
+    except OSError as fault:
+        raise InputError(f"The table file {path} cannot be read: {fault.strerror}.") from fault
+    except yaml.YAMLError as fault:
+        raise InputError(f"{path} is not valid YAML: {fault}") from fault
+    except InputError as fault:
+        raise InputError(f"{path}: {fault}") from fault
+    return _anchored(table, path.absolute().parent)
+
+
+def _builtin_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
+
+
+def _file_of(name: str, folder: Path) -> Path:
+    if Path(name).suffix.lower() in (".yaml", ".yml"):
+        return folder / name
+    return look_up("table", name, _builtin_files())
+
+
+def _inherited(parent: object, path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    """The paper's figures are not: they belong to its own table."""
+    if parent is None:
+        return {}
+    if path.resolve() in children:
+        raise InputError("It extends itself.")
+    table = read_table(_file_of(str(parent), path.parent), (*children, path.resolve()))
+    return table.model_dump(exclude={"title", "reported", "source"})
+
+
+def _check(table: Table) -> None:
+    labels = [column.label for column in table.columns]
+    if twice := [label for label in labels if labels.count(label) > 1]:
+        raise InputError(f"Two columns are labelled '{twice[0]}'.")
+    for row in table.rows:
+        validated(RunSettings, row.settings, "setting")
+    reduced = [name for name, budget in BUDGETS.items() if budget.reduced]
+    for _, part in table.parts():
+        validated(RunSettings, part.settings, "setting")
+        for name in part.budgets:
+            if name not in reduced:
+                raise unknown("reduced budget", name, reduced)
+            part.budget(name)
+
+
+def _anchored(table: Table, folder: Path) -> Table:
+    """Makes the paths in a table file relative to that file."""
+
+    def with_dataset(owner: Owner) -> Owner:
+        name = owner.dataset or ""
+        is_path = "/" in name and (folder / name).is_dir()
+        return owner.model_copy(update={"dataset": str(folder / name)}) if is_path else owner
+
+    rows = [
+        row.model_copy(update={"method": str(folder / row.method)})
+        if row.method.endswith(".py")
+        else row
+        for row in table.rows
+    ]
+    columns = [with_dataset(column) for column in table.columns]
+    return with_dataset(table).model_copy(update={"rows": rows, "columns": columns})

@@ -1,0 +1,1 @@
+"""File formats that several datasets are published in. No reader executes code."""
