@@ -27,6 +27,19 @@ def pooled(uploads: list[Message]) -> Prototypes:
     return {label: torch.cat([p[label] for p in sent if label in p]) for label in labels}
 
 
+def count_weighted_means(
+    uploads: list[Message], transform: Callable[[Tensor], Tensor] = torch.clone
+) -> Prototypes:
+    """For each class, the mean of the clients' prototypes, weighted by their "counts" of it."""
+    totals = torch.stack([upload["counts"] for upload in uploads]).sum(0)
+    means: Prototypes = {}
+    for upload in uploads:
+        for label, row in upload["prototypes"].items():
+            share = upload["counts"][label] / totals[label]
+            means[label] = means.get(label, 0) + share * transform(row)
+    return means
+
+
 class PrototypeClient(Client[S], ABC):
     @abstractmethod
     def local_prototypes(self) -> Prototypes: ...

@@ -6,7 +6,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, kl_div, normalize
 
-from baselines.prototypes.base import PrototypeClient, by_class, mean_row
+from baselines.prototypes.base import PrototypeClient, by_class, count_weighted_means, mean_row
 from baselines.prototypes.losses import Anchors, Prototypes
 from benchmark.backbones.network import Network
 from benchmark.federation import Aggregator, Batch, Channel, Message, Method, Settings
@@ -132,13 +132,7 @@ class FedPallAggregator(Aggregator[FedPallSettings]):
 
 def mean_directions(uploads: list[Message]) -> Prototypes:
     """For each class, the count-weighted mean of the clients' prototypes at unit length."""
-    totals = torch.stack([upload["counts"] for upload in uploads]).sum(0)
-    means: Prototypes = {}
-    for upload in uploads:
-        for label, row in upload["prototypes"].items():
-            share = upload["counts"][label] / totals[label]
-            means[label] = means.get(label, 0) + share * normalize(row, dim=1)
-    return means
+    return count_weighted_means(uploads, lambda row: normalize(row, dim=1))
 
 
 FEDPALL = Method(

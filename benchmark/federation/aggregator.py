@@ -29,12 +29,15 @@ class Aggregator(Generic[S]):
         """Any one-off exchange, with every client, before round 1."""
 
     def run_round(self, clients: Channel) -> None:
+        self.aggregate(*self.collect(clients))
+
+    def collect(self, clients: Channel) -> tuple[Weights, list[Message]]:
         """One exchange with the round's clients, whose weights are averaged as they arrive."""
         mean, uploads = RunningMean(), []
         for upload in clients.stream("local_update", self.download):
             mean.add(upload.pop("weights"), upload["samples"] if self.weigh_by_samples else 1)
             uploads.append(upload)
-        self.aggregate(mean.result(), uploads)
+        return mean.result(), uploads
 
     def download(self, client: int) -> Message:
         return {"weights": self.context.shared_weights(self.model)}

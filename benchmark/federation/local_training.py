@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from lightning import Fabric, LightningModule, Trainer
+from lightning.fabric.utilities.warnings import PossibleUserWarning
 from lightning.pytorch.callbacks import LambdaCallback
 from lightning.pytorch.core.hooks import CheckpointHooks, DataHooks, ModelHooks
-from lightning.fabric.utilities.warnings import PossibleUserWarning
 from torch import Tensor
 from torch.optim import Optimizer
 

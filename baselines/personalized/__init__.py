@@ -1,0 +1,1 @@
+"""Methods that score each client with a model of its own, and what they share."""

@@ -1,0 +1,26 @@
+"""FedAvgFT: FedAvg, scored with a copy of the global model that each client fine-tunes."""
+
+from pydantic import Field
+
+from benchmark.federation import Client, Message, Method, Settings
+
+
+class FineTuningSettings(Settings):
+    finetune_epochs: int = Field(5, ge=0)
+
+
+class FineTuningClient(Client[FineTuningSettings]):
+    def deploy(self, deployment: Message) -> None:
+        super().deploy(deployment)
+        self.fit(self.settings.finetune_epochs)
+
+
+FEDAVG_FT = Method(
+    name="fedavg-ft",
+    title="FedAvgFT",
+    source="Communication-Efficient Learning of Deep Networks from Decentralized Data",
+    client=FineTuningClient,
+    settings=FineTuningSettings,
+    personalized=True,
+    cost=2.0,
+)

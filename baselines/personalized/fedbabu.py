@@ -1,0 +1,23 @@
+"""FedBABU: the body learns under a head that stays random, until each client fine-tunes both."""
+
+from baselines.personalized.fedavg_ft import FineTuningClient, FineTuningSettings
+from baselines.personalized.parts import fit_body, head_keys
+from benchmark.federation import Message, Method
+
+
+class FedBABUClient(FineTuningClient):
+    def local_update(self, download: Message) -> Message:
+        self.receive(download)
+        fit_body(self)
+        return self.upload()
+
+
+FEDBABU = Method(
+    name="fedbabu",
+    title="FedBABU",
+    source="FedBABU: Toward Enhanced Representation for Federated Image Classification",
+    client=FedBABUClient,
+    settings=FineTuningSettings,
+    personal=head_keys,
+    cost=2.0,
+)

@@ -1,0 +1,110 @@
+"""FedPAC: features are aligned with global class centroids, and each client gets the mixture of
+the round's heads that minimises an estimate of its own error."""
+
+import torch
+from pydantic import Field
+from scipy.optimize import nnls
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from baselines.personalized.parts import fit_body, fit_head, head_keys
+from baselines.prototypes.base import PrototypeClient, by_class, count_weighted_means, mean_row
+from baselines.prototypes.losses import Anchors, Prototypes, squared_error
+from benchmark.federation import Aggregator, Channel, Message, Method, RunningMean, Settings
+from benchmark.federation.weights import load_weights
+
+SMALLEST_WEIGHT = 1e-3
+
+
+class FedPACSettings(Settings):
+    lam: float = Field(1.0, ge=0)
+    head_lr: float = Field(0.1, gt=0)
+    head_epochs: int = Field(1, ge=0)
+
+
+def feature_statistics(z: Tensor, labels: Tensor, classes: int) -> Message:
+    """H has the rows π_c·μ_c, and V = Σ_c (π_c·s_c − π_c²‖μ_c‖²) / n is the variance of H."""
+    h = one_hot(labels, classes).to(z).T @ z / len(z)
+    return {"h": h, "v": (z.square().sum(1).mean() - h.square().sum()) / len(z)}
+
+
+def head_weights(v: Tensor, h: Tensor, client: int) -> Tensor:
+    """The a on the simplex that minimises aᵀPa, for P_jl = V_j·[j = l] + ⟨H_i − H_j, H_i − H_l⟩."""
+    gaps = (h[client] - h).flatten(1).double()
+    p = (v.double().diag() + gaps @ gaps.T).cpu()
+    values, vectors = torch.linalg.eigh(p / p.trace().clamp(min=1e-30))
+    root = values.clamp(min=0).sqrt()[:, None] * vectors.T  # rootᵀ·root = P
+    # aᵀPa is homogeneous, so the least aᵀPa + (Σa − 1)² over a ≥ 0 is a multiple of the answer.
+    system = torch.vstack([root, torch.ones(len(p))])
+    a = torch.from_numpy(nnls(system.numpy(), [0.0] * len(p) + [1.0])[0])
+    a = torch.where((a / a.sum() > SMALLEST_WEIGHT) | (a == a.max()), a, 0)
+    return a / a.sum()
+
+
+class FedPACClient(PrototypeClient[FedPACSettings]):
+    def local_update(self, download: Message) -> Message:
+        statistics = self.train_head_then_body(download)
+        counts = self.examples.labels.bincount(minlength=self.context.num_classes)
+        head = self.model.head.state_dict()
+        return self.upload() | statistics | {"counts": counts, "head": head}
+
+    def train_head_then_body(self, download: Message) -> Message:
+        self.receive(download)
+        z, labels = self.local_features(), self.examples.labels
+        if self.anchors is not None:  # a class without a global centroid takes the local one
+            self.anchors = Anchors.of(by_class(z, labels, mean_row) | download["prototypes"])
+        fit_head(self, self.settings.head_epochs, self.settings.head_lr, z)
+        fit_body(self)
+        return feature_statistics(z, labels, self.context.num_classes)
+
+    def prototype_loss(self, features: Tensor, labels: Tensor, anchors: Anchors) -> Tensor:
+        return self.settings.lam * squared_error(features, labels, anchors)
+
+    def local_prototypes(self) -> Prototypes:
+        return by_class(self.local_features(), self.examples.labels, mean_row)
+
+    def receive_head(self, download: Message) -> None:
+        load_weights(self.model.head, download["head"])
+
+    def deploy(self, deployment: Message) -> None:
+        """The authors' last round, in which everyone trains and no heads are mixed."""
+        self.train_head_then_body(deployment)
+
+
+class FedPACAggregator(Aggregator[FedPACSettings]):
+    def initialize(self) -> None:
+        self.prototypes: Prototypes = {}
+
+    def download(self, client: int) -> Message:
+        return super().download(client) | {"prototypes": self.prototypes}
+
+    deployment = download
+
+    def run_round(self, clients: Channel) -> None:
+        body, uploads = self.collect(clients)
+        self.aggregate(body, uploads)
+        self.prototypes |= count_weighted_means(uploads)
+        v, h = (torch.stack([upload[key] for upload in uploads]) for key in ("v", "h"))
+        weights = {client: head_weights(v, h, i) for i, client in enumerate(clients.sampled)}
+
+        def mixed_head(client: int) -> Message:
+            head = RunningMean()
+            for upload, weight in zip(uploads, weights[client].tolist(), strict=True):
+                head.add(upload["head"], weight)
+            return {"head": head.result()}
+
+        clients.exchange("receive_head", mixed_head)
+        self.log("own_head_weight", torch.stack(list(weights.values())).diag().mean())
+
+
+FEDPAC = Method(
+    name="fedpac",
+    title="FedPAC",
+    source="Personalized Federated Learning with Feature Alignment and Classifier Collaboration",
+    client=FedPACClient,
+    aggregator=FedPACAggregator,
+    settings=FedPACSettings,
+    needs={"features"},
+    personal=head_keys,
+    cost=2.0,
+)

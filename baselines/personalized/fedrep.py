@@ -1,0 +1,36 @@
+"""FedRep: each client fits its own head to the shared body, and then the body to that head."""
+
+from pydantic import Field
+
+from baselines.personalized.parts import fit_body, fit_head, head_keys
+from benchmark.federation import Client, Message, Method, Settings
+
+
+class FedRepSettings(Settings):
+    head_epochs: int = Field(1, ge=0)
+    closing_epochs: int = Field(10, ge=0)
+    """Every client's head is fitted to the final body before it is scored."""
+
+
+class FedRepClient(Client[FedRepSettings]):
+    def local_update(self, download: Message) -> Message:
+        self.receive(download)
+        fit_head(self, self.settings.head_epochs)
+        fit_body(self)
+        return self.upload()
+
+    def deploy(self, deployment: Message) -> None:
+        super().deploy(deployment)
+        fit_head(self, self.settings.closing_epochs)
+
+
+FEDREP = Method(
+    name="fedrep",
+    title="FedRep",
+    source="Exploiting Shared Representations for Personalized Federated Learning",
+    client=FedRepClient,
+    settings=FedRepSettings,
+    needs={"features"},
+    personal=head_keys,
+    cost=1.5,
+)

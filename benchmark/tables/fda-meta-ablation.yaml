@@ -1,0 +1,18 @@
+title: What each part of FDA-Meta adds to pFedFDA. The paper has no such table
+extends: fda-meta-3b
+
+columns:
+  - {label: CIFAR10 Dir(0.1), settings: {alpha: 0.1}}
+  - {label: CIFAR10 Dir(0.5), settings: {alpha: 0.5}}
+
+rows:
+  - method: pfedfda
+  - {method: fda-meta, label: FDA-Meta's averaging alone, hyperparameters: {projection: "off", maml: "off"}}
+  - {method: fda-meta, label: with the projection, hyperparameters: {maml: "off"}}
+  - {method: fda-meta, label: with MAML, hyperparameters: {projection: "off"}}
+  - {method: fda-meta, label: with both (FDA-Meta)}
+  - {method: fda-meta, label: "FDA-Meta, first-order MAML", hyperparameters: {maml: first-order}}
+  - {method: fda-meta, label: "FDA-Meta, eigenvectors", hyperparameters: {projection: eigenvectors}}
+  - {method: fda-meta, label: "FDA-Meta, global statistics only", hyperparameters: {beta: 0}}
+  - {method: fda-meta, label: "FDA-Meta, local statistics only", hyperparameters: {beta: 1}}
+  - {method: fda-meta, label: "FDA-Meta, linear head", hyperparameters: {classifier: linear}}

@@ -1,0 +1,25 @@
+"""FDA-Meta's hyperparameters (the paper's Table 2), and a switch for each of its parts."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from baselines.personalized.pfedfda import GaussianSettings
+
+
+class FDAMetaSettings(GaussianSettings):
+    classifier: Literal["gaussian", "linear"] = "gaussian"
+    """A linear head is trained and averaged, and needs no statistics and no projection."""
+    projection: Literal["means", "eigenvectors", "off"] = "means"
+    """The clients' Eq 7 averaged, or Eq 17 of the global statistics."""
+    maml: Literal["second-order", "first-order", "off"] = "second-order"
+
+    meta_lr: float | None = Field(None, ge=0)
+    """The run's learning rate if not given. The paper has 0.01 for both."""
+    inner_lr: float | None = Field(None, ge=0)
+    """The run's learning rate if not given."""
+    inner_steps: int = Field(2, ge=0)
+    tasks: int = Field(2, ge=1)
+    support: int = Field(10, ge=1)
+    query: int = Field(5, ge=1)
+    """This and `support` are samples a class."""
