@@ -1,7 +1,10 @@
 """Federations small enough to check by hand."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
+from markdown_it import MarkdownIt
 from torch import nn
 
 from benchmark.backbones.network import Network
@@ -119,11 +122,24 @@ def striped_images(labels, rng, side=16):
     return images
 
 
-def write_dataset(folder, domains, classes):
+def write_dataset(folder, domains, classes, sizes=(60, 30)):
     rng = np.random.default_rng(0)
     for domain in domains:
         (folder / domain).mkdir(parents=True)
-        for split, size in (("train", 60), ("test", 30)):
+        for split, size in zip(("train", "test"), sizes, strict=True):
             labels = np.arange(size) % classes
             np.savez(folder / domain / split, images=striped_images(labels, rng), labels=labels)
     return folder
+
+
+def markdown_rows(page):
+    """A page's table as a markdown parser reads it, with '**' around what is bold."""
+    lines = []
+    for before, token in pairwise(MarkdownIt("js-default", {"html": True}).parse(page)):
+        if token.type == "tr_open":
+            lines.append([])
+        elif before.type in ("th_open", "td_open"):
+            assert {part.type for part in token.children} <= {"text", "strong_open", "strong_close"}
+            parts = (part.content if part.type == "text" else "**" for part in token.children)
+            lines[-1].append("".join(parts))
+    return [dict(zip(lines[0], cells, strict=True)) for cells in lines[1:]]

@@ -1,6 +1,6 @@
 """APFL: each client's model is a learned mixture of a personal model and the global one."""
 
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from pydantic import Field
@@ -17,14 +17,17 @@ class APFLSettings(Settings):
     alpha: float = Field(0.5, ge=0, le=1)
     """The personal model's share, at the start."""
     adaptive: bool = True
+    scored_with: Literal["local", "global"] = "local"
+    """The w of the scored mixture: the client's copy as it last trained it, or the server's."""
 
 
 class APFLClient(SecondModelClient[APFLSettings]):
-    private = (*SecondModelClient.private, "alpha")
+    private = (*SecondModelClient.private, "alpha", "local_copy")
 
     def initialize(self) -> None:
         super().initialize()
         self.alpha = next(self.model.parameters()).new_tensor(self.settings.alpha)
+        self.local_copy: Weights = {}
 
     def mixture(self) -> Weights:
         """v̄ = αv + (1 − α)w. Its loss gives v the gradient αg, and α the gradient ⟨v − w, g⟩."""
@@ -48,7 +51,12 @@ class APFLClient(SecondModelClient[APFLSettings]):
         self.alpha.detach().clamp_(0, 1)
         self.log("alpha", self.alpha.detach().clone())
 
+    def on_train_end(self) -> None:
+        if self.settings.scored_with == "local":
+            self.local_copy = dict(self.model.state_dict())
+
     def personalize(self) -> None:
+        load_weights(self.model, self.local_copy)
         load_weights(self.personal, self.mixture())
         super().personalize()
 

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 from torch.func import functional_call
+from torch.nn.utils import get_total_norm
 
 from baselines.personalized.gaussian import (
     Linear,
@@ -96,8 +97,7 @@ class FDAMetaClient(GaussianClient[FDAMetaSettings]):
         return support, query
 
     def inner_loop(self) -> tuple[float, int]:
-        s = self.settings
-        return self.config.lr if s.inner_lr is None else s.inner_lr, s.inner_steps
+        return self.settings.inner_lr, self.settings.inner_steps
 
     def loss_on(self, rows: Tensor) -> maml.Objective:
         inputs, labels = self.examples.batch(rows)
@@ -120,13 +120,10 @@ class FDAMetaAggregator(Aggregator[FDAMetaSettings]):
             for part, mean in means.items():
                 mean.add(upload[part])
         phi, gradient, statistics = (mean.result() for mean in means.values())  # line 29, Eq 9
-        meta_lr = self.config.lr if self.settings.meta_lr is None else self.settings.meta_lr
-        stepped = {name: phi[name] - meta_lr * slope for name, slope in gradient.items()}
+        stepped = {name: phi[name] - self.settings.meta_lr * g for name, g in gradient.items()}
         load_weights(self.model, phi | stepped)
         if gradient:
-            self.log(
-                "meta_gradient_norm", torch.cat([g.flatten() for g in gradient.values()]).norm()
-            )
+            self.log("meta_gradient_norm", get_total_norm(gradient.values()))
         if statistics:
             self.update_statistics(statistics)
 
@@ -164,5 +161,5 @@ FDA_META = Method(
     needs={"features"},
     network=with_chosen_head,
     personalized=True,
-    cost=6.0,
+    cost=3.0,
 )

@@ -14,10 +14,9 @@ class FDAMetaSettings(GaussianSettings):
     """The clients' Eq 7 averaged, or Eq 17 of the global statistics."""
     maml: Literal["second-order", "first-order", "off"] = "second-order"
 
-    meta_lr: float | None = Field(None, ge=0)
-    """The run's learning rate if not given. The paper has 0.01 for both."""
-    inner_lr: float | None = Field(None, ge=0)
-    """The run's learning rate if not given."""
+    meta_lr: float = Field(0.01, ge=0)
+    inner_lr: float = Field(0.01, ge=0)
+    """The paper gives none. Its other two rates are both this."""
     inner_steps: int = Field(2, ge=0)
     tasks: int = Field(2, ge=1)
     support: int = Field(10, ge=1)

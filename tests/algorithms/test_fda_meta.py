@@ -41,7 +41,7 @@ def test_a_round_on_a_parabola(order, meta_slope):
     # On ½(θ − 4)² a step of 0.1 shrinks the gap to 4 by 0.9: twice adapting, once training.
     # The query loss after two more steps has the slope 0.9²·gap, and 0.9² of that through them.
     gap = 4 * 0.9**3
-    own = {"classifier": "linear", "maml": order, "meta_lr": 0.5}
+    own = {"classifier": "linear", "maml": order, "inner_lr": 0.1, "meta_lr": 0.5}
     federation = parabolas("fda-meta", [(1, 4)], steps=1, sizes=[6], **own)
     assert thetas(federation, 1) == approx([4 - gap + 0.5 * meta_slope * gap])
 

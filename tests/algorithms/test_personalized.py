@@ -95,6 +95,13 @@ def test_apfl_steps_both_models_and_their_mixture_at_once():
     assert scored_theta(federation) == approx(0.35 * 2.0125 + 0.65 * 0.1)
 
 
+@pytest.mark.parametrize(("scored_with", "w"), [("local", 0.4), ("global", 0.2)])
+def test_apfl_scores_a_mixture_with_the_chosen_w(scored_with, w):
+    own = {"adaptive": False, "scored_with": scored_with}
+    federation = trained(parabolas("apfl", [(1, 4), (1, 0)], steps=1, **own), 1)
+    assert scored_theta(federation) == approx(0.5 * 0.2 + 0.5 * w)
+
+
 def test_apfl_keeps_its_share_within_one():
     federation = holding(parabolas("apfl", [(1, 9)], steps=1), 5, alpha=torch.tensor(0.9).double())
     assert kept(trained(federation, 1))["alpha"].item() == 1

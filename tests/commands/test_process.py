@@ -1,0 +1,42 @@
+"""The installed command in a process of its own, with MLflow."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from mlflow import MlflowClient
+
+from benchmark.runs.records import Record
+from benchmark.runs.tracking import Tracker
+
+COMMAND = Path(sys.executable).with_name("fedshift")
+
+
+def test_mlflow_mirrors_a_run_made_in_a_folder_with_its_own_packages(tmp_path, shapes):
+    for package in ("methods", "benchmark"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text("raise SystemExit('the wrong package')")
+    words = ["table", "mine.yaml", "--budget", "smoke", "--device", "cpu", "--jobs", "2", "--json"]
+    rows = [{"method": "fedprox", "hyperparameters": {"mu": 0.25}}, {"method": "fedavg"}]
+    (tmp_path / "mine.yaml").write_text(json.dumps({"dataset": str(shapes), "rows": rows}))
+    record = json.loads(subprocess.check_output([COMMAND, *words], cwd=tmp_path))["runs"][0]
+
+    tracker = Tracker(tmp_path / "runs")
+    tracker.mirror(Record(**record))  # again, as `fedshift ui` does
+    client = MlflowClient(tracker.uri)
+    experiment = client.get_experiment_by_name("fedshift").experiment_id
+    [run] = client.search_runs([experiment], "params.method = 'fedprox'")
+    assert (run.data.params["fedprox.mu"], run.data.params["budget"]) == ("0.25", "smoke")
+    curve = client.get_metric_history(run.info.run_id, "test/dim")
+    assert [(point.step, point.value) for point in curve] == [
+        (entry["round"], entry["scores"]["dim"]) for entry in record["history"]
+    ]
+
+
+def test_python_names_the_folder_that_hides_a_package(tmp_path):
+    (tmp_path / "methods").mkdir()
+    (tmp_path / "methods/__init__.py").touch()
+    command = [sys.executable, "-c", "import fedshift"]
+    outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "hides fedshift's own package 'methods'" in outcome.stderr
