@@ -8,15 +8,25 @@ option = $(if $(value $(2)),$(1) $(call quote,$(2)))
 TABLE_OPTIONS = $(call option,--data-root,DATA) $(call option,--budget,BUDGET) \
 	$(call option,--seeds,SEEDS) $(call option,--encoder,ENCODER) $(call option,--out,OUT) $(ARGS)
 
-.PHONY: help install table1-digit report publish ui test lint gate test-real-data
+TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
+
+.PHONY: help install table1-digit $(TABLE_IDS) report publish ui
+.PHONY: test lint gate test-real-data bench-scale
 
 help:
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' Makefile
 
 install: $(INSTALLED) ## Make .venv and install fedshift into it. Other targets do so as needed
 
-table1-digit: $(INSTALLED) ## FedPTE's Table 1. Takes DATA=, BUDGET=, SEEDS=, ENCODER=, OUT=, ARGS=
-	@$(BIN)/fedshift table fedpte-1 $(TABLE_OPTIONS)
+table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS= ENCODER= OUT= ARGS=
+fda-meta-3a: ## FDA-Meta's first Table 3: corrupted CIFAR, by share of the training data
+fda-meta-3b: ## FDA-Meta's second Table 3: FEMNIST, CIFAR-10 and CIFAR-100
+fda-meta-ablation: ## What each part of FDA-Meta adds to pFedFDA
+fda-meta-fig2: ## FDA-Meta's Figure 2: accuracy for 25 to 100 clients
+fda-meta-fig3: ## FDA-Meta's Figure 3: loss for 25 to 100 clients
+fda-meta-fig4: ## FDA-Meta's Figure 4: time for 25 to 100 clients
+$(TABLE_IDS): $(INSTALLED)
+	@$(BIN)/fedshift table $@ $(TABLE_OPTIONS)
 
 report: $(INSTALLED) ## Render every table again from its records
 	@$(BIN)/fedshift report $(call option,--out,OUT)
@@ -36,11 +46,14 @@ lint: $(INSTALLED) ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-gate: $(INSTALLED) ## Check that every method still learns the built-in digits
+gate: $(INSTALLED) ## Train the methods on the built-in digits, and hold each to a floor
 	$(BIN)/pytest -q -m gate
 
-test-real-data: $(INSTALLED) ## Run the checks on real digits. Needs DATA=
+test-real-data: $(INSTALLED) ## Run the checks on real digits and CIFAR-10. Needs DATA=
 	FEDSHIFT_REAL_DATA=$(call quote,DATA) $(BIN)/pytest -q -m real_data
+
+bench-scale: $(INSTALLED) ## Peak memory with 10 and 1,000 clients, on CIFAR-10. Takes DATA=, ARGS=
+	$(BIN)/python tests/bench/scale.py $(call option,--data-root,DATA) $(ARGS)
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fedshift needs Python 3.11 or newer. Set PYTHON=.")'

@@ -17,7 +17,8 @@ from benchmark.federation.weights import load_weights, trainable
 class PFedMeSettings(Settings):
     lam: float = Field(15.0, ge=0)
     inner_steps: int = Field(5, ge=1)
-    personal_lr: float = Field(0.09, gt=0)
+    personal_lr: float = Field(0.01, gt=0)
+    """PFLlib's. With the authors' 0.09 the CNN learns next to nothing: see docs/methods.md."""
     personal_decay: float = Field(1e-3, ge=0)
     beta: float = Field(1.0, ge=0)
     """How far the server moves toward the clients' mean."""

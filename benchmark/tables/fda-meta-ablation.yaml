@@ -7,10 +7,12 @@ columns:
 
 rows:
   - method: pfedfda
-  - {method: fda-meta, label: FDA-Meta's averaging alone, hyperparameters: {projection: "off", maml: "off"}}
-  - {method: fda-meta, label: with the projection, hyperparameters: {maml: "off"}}
-  - {method: fda-meta, label: with MAML, hyperparameters: {projection: "off"}}
-  - {method: fda-meta, label: with both (FDA-Meta)}
+  - method: fda-meta
+    label: FDA-Meta without projection or MAML
+    hyperparameters: {projection: "off", maml: "off"}
+  - {method: fda-meta, label: FDA-Meta without MAML, hyperparameters: {maml: "off"}}
+  - {method: fda-meta, label: FDA-Meta without projection, hyperparameters: {projection: "off"}}
+  - method: fda-meta
   - {method: fda-meta, label: "FDA-Meta, first-order MAML", hyperparameters: {maml: first-order}}
   - {method: fda-meta, label: "FDA-Meta, eigenvectors", hyperparameters: {projection: eigenvectors}}
   - {method: fda-meta, label: "FDA-Meta, global statistics only", hyperparameters: {beta: 0}}
