@@ -68,14 +68,15 @@ class FDAMetaClient(GaussianClient[FDAMetaSettings]):
             self.head.classifier = self.classifier(self.head.statistics, labels)
 
     def local_statistics(self) -> Weights:
-        """Eq 5 to 7. What belongs to a class that the client lacks is zero."""
+        """Eq 5 to 7. What belongs to a class that is not `counted` is zero."""
         labels, shared = self.examples.labels, self.head.means
         local = estimate(self.local_features(), labels, shared, self.settings.ridge)
-        held = labels.bincount(minlength=len(shared)).clamp(max=1).to(shared)[:, None]
-        statistics = {"held": held, "means": held * local.means, "covariance": local.covariance}
+        held = labels.bincount(minlength=len(shared)) > 0
+        counted = (held | (self.settings.mean_over == "all")).to(shared)[:, None]
+        statistics = {"means": counted * local.means, "covariance": local.covariance}
         if self.settings.projection == "means":
-            statistics["directions"] = held * projection.from_means(local, shared.mean(0)).T
-        return statistics
+            statistics["directions"] = counted * projection.from_means(local, shared.mean(0)).T
+        return statistics | {"counted": counted}
 
     def meta_gradient(self) -> Weights:
         """Line 22, averaged over the tasks. It is zero if no class has two samples."""
@@ -128,10 +129,10 @@ class FDAMetaAggregator(Aggregator[FDAMetaSettings]):
             self.update_statistics(statistics)
 
     def update_statistics(self, mean: Weights) -> None:
-        """Eq 10 to 12, for each class over the clients that hold it. With none, it stays."""
+        """Eq 10 to 12, for each class over the clients that count. With none, it stays."""
 
         def by_class(name: str, before: Tensor) -> Tensor:
-            return torch.where(mean["held"] > 0, mean[name] / mean["held"], before)
+            return torch.where(mean["counted"] > 0, mean[name] / mean["counted"], before)
 
         updated = Statistics(
             by_class("means", self.model.get_buffer("head.means")), mean["covariance"]

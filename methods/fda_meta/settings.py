@@ -13,6 +13,9 @@ class FDAMetaSettings(GaussianSettings):
     projection: Literal["means", "eigenvectors", "off"] = "means"
     """The clients' Eq 7 averaged, or Eq 17 of the global statistics."""
     maml: Literal["second-order", "first-order", "off"] = "second-order"
+    mean_over: Literal["all", "holders"] = "all"
+    """Whose mean a class's statistics are. Under 'all', a client sends back the global mean of a
+    class that it lacks."""
 
     meta_lr: float = Field(0.01, ge=0)
     inner_lr: float = Field(0.01, ge=0)

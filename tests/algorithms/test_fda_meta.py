@@ -10,7 +10,7 @@ from torch.testing import assert_close
 from baselines.personalized.gaussian import Statistics, discriminant, shrunk
 from benchmark.backbones.network import Network
 from benchmark.federation.examples import Examples
-from benchmark.federation.weights import trainable
+from benchmark.federation.weights import load_weights, trainable
 from benchmark.randomness import keyed
 from methods.fda_meta import maml, projection
 from methods.fda_meta.method import FDAMetaClient
@@ -112,10 +112,25 @@ def test_projecting_by_the_classifiers_own_statistics_changes_nothing():
     assert_close(*chances)
 
 
-def test_a_class_is_averaged_over_the_clients_that_hold_it():
+def lacking_classes(**hyperparameters):
     labels = torch.tensor([[0, 0, 1, 1], [1, 1, 1, 1]])
     examples = [Examples(torch.randn(4, 6), own) for own in labels]
-    federation = federate("fda-meta", plain(), examples, {})
+    return federate("fda-meta", plain(), examples, hyperparameters), examples
+
+
+def test_a_client_that_lacks_a_class_counts_with_its_global_mean():
+    federation, examples = lacking_classes()
+    heard, start = overheard(federation), federation.aggregator.model.head.means.clone()
+    federation.run_round()
+    first = plain()
+    load_weights(first, heard[0][3]["weights"])
+    own = first.features(examples[0].inputs[:2]).mean(0)
+    means = federation.aggregator.model.head.means
+    assert_close(means[[0, 2]], torch.stack([(own + start[0]) / 2, start[2]]))
+
+
+def test_a_class_can_be_averaged_over_the_clients_that_hold_it():
+    federation, _ = lacking_classes(mean_over="holders")
     heard = overheard(federation)
     federation.run_round()
     (*_, start, first), (*_, second) = heard
