@@ -19,6 +19,7 @@ help:
 install: $(INSTALLED) ## Make .venv and install fedshift into it. Other targets do so as needed
 
 table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS= ENCODER= OUT= ARGS=
+fedpte-1-controls: ## Why some rows of Table 1 trail FedAvg at the cpu budget
 fda-meta-3a: ## FDA-Meta's first Table 3: corrupted CIFAR, by share of the training data
 fda-meta-3b: ## FDA-Meta's second Table 3: FEMNIST, CIFAR-10 and CIFAR-100
 fda-meta-ablation: ## What each part of FDA-Meta adds to pFedFDA

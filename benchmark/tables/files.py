@@ -42,7 +42,7 @@ def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
 
 
 def _builtin_files() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
+    return dict(sorted((path.stem, path) for path in FOLDER.glob("*.yaml")))
 
 
 def _file_of(name: str, folder: Path) -> Path:
