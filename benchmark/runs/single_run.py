@@ -38,7 +38,7 @@ def _table_for(dataset: str, protocol: str | None) -> Table:
             return part
     own = candidates[0].settings | ALL_OF_THE_DATA
     if protocol == "natural":  # every owner, on a network that keeps their images' colour
-        own |= {"clients": None, "backbone": "cnn"}
+        own |= {"clients": None, "backbone": "cnn", "image_size": None}
     return candidates[0].model_copy(update={"settings": own})
 
 

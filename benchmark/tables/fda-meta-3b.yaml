@@ -31,7 +31,7 @@ columns:
     reported: EMNIST Writers
     dataset: femnist
     protocol: natural
-    settings: {backbone: cnn-emnist}
+    settings: {backbone: cnn-emnist, image_size: 28}
     budgets: {cpu: {clients: 100}}  # fewer writers would not be larger ones
   - {label: CIFAR10 Dir(0.1), settings: {alpha: 0.1}}
   - {label: CIFAR10 Dir(0.5), settings: {alpha: 0.5}}

@@ -2,7 +2,6 @@ title: What each part of FDA-Meta adds to pFedFDA. The paper has no such table
 extends: fda-meta-3b
 
 columns:
-  - {label: CIFAR10 Dir(0.1), settings: {alpha: 0.1}}
   - {label: CIFAR10 Dir(0.5), settings: {alpha: 0.5}}
 
 rows:
