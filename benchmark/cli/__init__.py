@@ -3,6 +3,7 @@
 import logging
 import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -47,6 +48,8 @@ def main(arguments: list[str] | None = None) -> None:
     log = logging.getLogger("fedshift")
     log.handlers, log.propagate = [_Stderr()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a table has ± and ×, and not every terminal does
     try:
         app(arguments, prog_name="fedshift")
     except (InputError, OSError) as fault:

@@ -62,7 +62,7 @@ def ui(
         tracker.mirror(record)
     if tracker.uri.startswith("http"):
         return log.info("The runs are on the MLflow server that MLFLOW_TRACKING_URI names.")
-    log.info("Starting MLflow at http://127.0.0.1:%d. Ctrl-C stops it.", port)
+    log.info("Starting MLflow at http://127.0.0.1:%d%s (Ctrl-C stops it)", port, tracker.page)
     server = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", tracker.uri, *server]
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")

@@ -46,6 +46,11 @@ class Tracker:
                 str(fault).partition("\n")[0][:200],
             )
 
+    @property
+    def page(self) -> str:
+        """Where MLflow's UI lists the runs."""
+        return f"/#/experiments/{self._connection[1]}/runs" if self._working else ""
+
     def _mirror(self, record: Record) -> None:
         from mlflow.entities import Metric, Param
 

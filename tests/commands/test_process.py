@@ -26,6 +26,7 @@ def test_mlflow_mirrors_a_run_made_in_a_folder_with_its_own_packages(tmp_path, s
     tracker.mirror(Record(**record))  # again, as `fedshift ui` does
     client = MlflowClient(tracker.uri)
     experiment = client.get_experiment_by_name("fedshift").experiment_id
+    assert tracker.page == f"/#/experiments/{experiment}/runs"
     [run] = client.search_runs([experiment], "params.method = 'fedprox'")
     assert (run.data.params["fedprox.mu"], run.data.params["budget"]) == ("0.25", "smoke")
     curve = client.get_metric_history(run.info.run_id, "test/dim")
