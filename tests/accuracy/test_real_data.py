@@ -1,0 +1,27 @@
+"""Whole runs at the cpu budget, on the data root that FEDSHIFT_REAL_DATA names."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.real_data
+ROOT = Path(os.environ.get("FEDSHIFT_REAL_DATA", "")).absolute()
+
+
+def test_fedavg_learns_the_digits_and_fedptes_clusters_split_and_merge(fedshift):
+    outcome = fedshift("table fedpte-1 --methods fedavg,fedpte --json --data-root", ROOT)
+    fedavg, _, fedpte = outcome.json["runs"]
+    assert fedavg["data"]["kind"] in ("sample", "full")
+    assert fedavg["mean"] >= 68 and fedpte["mean"] >= 60
+    assert sum(fedpte["diagnostics"]["splits"]) > 0 and sum(fedpte["diagnostics"]["merges"]) > 0
+
+
+def test_personal_models_beat_fedavg_and_the_majority_class_on_skewed_cifar(fedshift):
+    Path("skewed.yaml").write_text(
+        "extends: fda-meta-3b\ncolumns: [{label: CIFAR10, settings: {alpha: 0.1}}]\n"
+    )
+    methods = "majority,fedavg,fedavg-ft,fedrep,pfedfda"
+    runs = fedshift(f"table skewed.yaml --methods {methods} --json --data-root", ROOT).json["runs"]
+    means = [run["mean"] for run in runs]
+    assert min(means[2:]) > max(means[:2])
