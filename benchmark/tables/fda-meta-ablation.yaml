@@ -7,13 +7,17 @@ columns:
 rows:
   - method: pfedfda
   - method: fda-meta
-    label: FDA-Meta without projection or MAML
-    hyperparameters: {projection: "off", maml: "off"}
-  - {method: fda-meta, label: FDA-Meta without MAML, hyperparameters: {maml: "off"}}
-  - {method: fda-meta, label: FDA-Meta without projection, hyperparameters: {projection: "off"}}
+    label: Linear head
+    hyperparameters: {classifier: linear, projection: "off", maml: "off"}
   - method: fda-meta
-  - {method: fda-meta, label: "FDA-Meta, first-order MAML", hyperparameters: {maml: first-order}}
-  - {method: fda-meta, label: "FDA-Meta, eigenvectors", hyperparameters: {projection: eigenvectors}}
-  - {method: fda-meta, label: "FDA-Meta, global statistics only", hyperparameters: {beta: 0}}
-  - {method: fda-meta, label: "FDA-Meta, local statistics only", hyperparameters: {beta: 1}}
-  - {method: fda-meta, label: "FDA-Meta, linear head", hyperparameters: {classifier: linear}}
+    label: Gaussian head, global statistics
+    hyperparameters: {beta: 0, projection: "off", maml: "off"}
+  - method: fda-meta
+    label: Gaussian head, local statistics
+    hyperparameters: {beta: 1, projection: "off", maml: "off"}
+  - method: fda-meta
+    label: Gaussian head, both
+    hyperparameters: {projection: "off", maml: "off"}
+  - {method: fda-meta, label: "Both, and the projection", hyperparameters: {maml: "off"}}
+  - {method: fda-meta, label: "Both, and MAML", hyperparameters: {projection: "off"}}
+  - {method: fda-meta, label: "Both, the projection and MAML (FDA-Meta)"}
