@@ -4,7 +4,7 @@ figure: accuracy
 # The paper does not say which α its figures have.
 settings: {alpha: 0.5, eval_every: 10}
 budgets:
-  cpu: {clients: null, rounds: 16, eval_every: 4, train_samples: 5000, test_samples: 1000}
+  cpu: {clients: null, rounds: 12, eval_every: 3, train_samples: 4000, test_samples: 800}
   smoke: {clients: null}
 
 columns:
