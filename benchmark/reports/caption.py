@@ -44,14 +44,23 @@ def _budget(layout: Layout, lines: list[Line]) -> str:
     if layout.reduced and layout.reported:
         text = f"{layout.budget}, a reduced run and not a reproduction of the paper's figures."
     if lines:
-        configs = {_run_name(line, r): r.config for line in lines for r in line.records}
-        usual = {k: Counter(c[k] for c in configs.values()).most_common(1)[0][0] for k in TRAINING}
+        configs = [record.config for line in lines for record in line.records]
+        usual = {k: Counter(c[k] for c in configs).most_common(1)[0][0] for k in TRAINING}
         shown = {key: value for key, value in usual.items() if (key, value) != ("participation", 1)}
         text += f" Settings: {_listed(shown)}."
-        for name, config in configs.items():
-            if own := {key: config[key] for key in TRAINING if config[key] != usual[key]}:
-                text += f" {name}: {_listed(own)}."
+        text += "".join(f" {remark}" for line in lines for remark in _exceptions(line, usual))
     return text + (f" Changed with --set: {', '.join(layout.changes)}." if layout.changes else "")
+
+
+def _exceptions(line: Line, usual: dict[str, object]) -> list[str]:
+    """A row's own settings: once, unless they differ from column to column."""
+    own = {
+        _run_name(line, r): _listed({k: r.config[k] for k in usual if r.config[k] != usual[k]})
+        for r in line.records
+    }
+    if len(set(own.values())) == 1:
+        own = dict.fromkeys([line.name], own.popitem()[1])
+    return [f"{name}: {settings}." for name, settings in own.items() if settings]
 
 
 def _backbone(line: Line, record: Record) -> str:
