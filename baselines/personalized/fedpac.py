@@ -44,9 +44,8 @@ def head_weights(v: Tensor, h: Tensor, client: int) -> Tensor:
 class FedPACClient(PrototypeClient[FedPACSettings]):
     def local_update(self, download: Message) -> Message:
         statistics = self.train_head_then_body(download)
-        counts = self.examples.labels.bincount(minlength=self.context.num_classes)
         head = self.model.head.state_dict()
-        return self.upload() | statistics | {"counts": counts, "head": head}
+        return self.upload() | statistics | {"counts": self.class_counts(), "head": head}
 
     def train_head_then_body(self, download: Message) -> Message:
         self.receive(download)

@@ -23,7 +23,7 @@ class FedRoDClient(Client):
 
     def initialize(self) -> None:
         # −inf for an absent class, which takes it out of the softmax.
-        self.log_counts = self.examples.labels.bincount(minlength=self.context.num_classes).log()
+        self.log_counts = self.class_counts().log()
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         z = self.model.features(batch.inputs)

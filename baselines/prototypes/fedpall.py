@@ -82,8 +82,7 @@ class FedPallClient(PrototypeClient[FedPallSettings]):
         return by_class(features, labels, mean_row)
 
     def upload(self) -> Message:
-        counts = self.examples.labels.bincount(minlength=self.context.num_classes)
-        return super().upload() | {"counts": counts}
+        return super().upload() | {"counts": self.class_counts()}
 
     def disguised_features(self, download: Message) -> Message:
         """M ⊙ (ρz + (1 − ρ)g_y), with one ρ and one M for the whole client."""

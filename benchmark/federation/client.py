@@ -97,6 +97,10 @@ class Client(LightningModule, Generic[S]):
         pairs = ((p, self.global_weights.get(name)) for name, p in trainable(self.model).items())
         return torch.stack([(p - w).square().sum() for p, w in pairs if w is not None]).sum()
 
+    def class_counts(self) -> Tensor:
+        """The number of training samples of every class."""
+        return self.examples.labels.bincount(minlength=self.context.num_classes)
+
     @torch.no_grad()
     def local_features(self) -> Tensor:
         """The feature of every training sample, in evaluation mode and in `examples`' order."""

@@ -71,7 +71,7 @@ class FDAMetaClient(GaussianClient[FDAMetaSettings]):
         """Eq 5 to 7. What belongs to a class that is not `counted` is zero."""
         labels, shared = self.examples.labels, self.head.means
         local = estimate(self.local_features(), labels, shared, self.settings.ridge)
-        held = labels.bincount(minlength=len(shared)) > 0
+        held = self.class_counts() > 0
         counted = (held | (self.settings.mean_over == "all")).to(shared)[:, None]
         statistics = {"means": counted * local.means, "covariance": local.covariance}
         if self.settings.projection == "means":
