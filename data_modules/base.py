@@ -1,6 +1,7 @@
 """What every dataset offers: domains, classes, a kind and a fingerprint."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -13,7 +14,7 @@ from torch.utils.data import DataLoader, TensorDataset
 from data_modules.cache import CachedDomain
 from data_modules.errors import InputError, UnavailableError
 from data_modules.files import short_hash
-from data_modules.names import canonical, natural_order
+from data_modules.names import canonical, look_up, natural_order
 from data_modules.samples import Samples
 
 Kind = Literal["full", "sample", "stand-in", "custom"]
@@ -32,6 +33,8 @@ class DomainDataModule(LightningDataModule, ABC):
     """The one that a run gets unless it names another."""
     corrupted: ClassVar[bool] = False
     """Whether half the clients get a corruption."""
+    mirrored: ClassVar[bool] = False
+    """Whether an image keeps its class in a mirror, so that augmentation may flip it."""
 
     def __init__(self, root: Path | None = None, offline: bool = False) -> None:
         super().__init__()
@@ -75,9 +78,24 @@ class DomainDataModule(LightningDataModule, ABC):
         """One split, with labels that index `classes`."""
         stored = self.domains[domain]
         numbers = {canonical(name): number for number, name in enumerate(self.classes)}
-        renumber = np.array([numbers[canonical(name)] for name in stored.classes])
+        renumber = np.array([numbers[canonical(self.class_name(name))] for name in stored.classes])
         samples = stored[split]
         return Samples(samples.images, renumber[samples.labels], samples.owners)
+
+    def whole(self, domain: str) -> Samples:
+        """All of a domain's splits together."""
+        return Samples.joined(
+            [self.samples(domain, split) for split in self.domains[domain].splits]
+        )
+
+    def domain_name(self, spelling: str) -> str:
+        return look_up(
+            f"domain of {self.name}", spelling, {name: name for name in self.domain_names}
+        )
+
+    def class_name(self, spelling: str) -> str:
+        """The name of a class that a copy of the dataset spells otherwise."""
+        return spelling
 
     def train_dataloader(self, batch_size: int = 64) -> Loaders:
         return self._loaders("train", batch_size)
@@ -87,20 +105,20 @@ class DomainDataModule(LightningDataModule, ABC):
 
     def _loaders(self, split: str, batch_size: int) -> Loaders:
         """A loader of uint8 batches for each domain, for use outside a federation."""
-        loaders = {}
+        loaders: Loaders = {}
         for domain in self.domains:
             samples = self.samples(domain, split)
-            images = torch.tensor(samples.images).permute(0, 3, 1, 2)
-            dataset = TensorDataset(images, torch.tensor(samples.labels))
-            loaders[domain] = DataLoader(dataset, batch_size, shuffle=split == "train")
+            rows = TensorDataset(torch.arange(len(samples)))
+            gather = partial(_batch, samples)
+            loaders[domain] = DataLoader(rows, batch_size, split == "train", collate_fn=gather)
         return loaders
 
     def _common_classes(self) -> list[str]:
-        lists = [domain.classes for domain in self.domains.values()]
+        lists = [list(map(self.class_name, domain.classes)) for domain in self.domains.values()]
         if self.published_classes:
             known = set(map(canonical, self.published_classes))
-            for name, domain in self.domains.items():
-                if strange := [c for c in domain.classes if canonical(c) not in known]:
+            for name, classes in zip(self.domains, lists, strict=True):
+                if strange := [c for c in classes if canonical(c) not in known]:
                     raise InputError(
                         f"Domain {name} has the class '{strange[0]}', but {self.name} has only "
                         f"{', '.join(self.published_classes)}."
@@ -110,3 +128,8 @@ class DomainDataModule(LightningDataModule, ABC):
             return lists[0]
         union = {canonical(name): name for classes in lists for name in classes}
         return sorted(union.values(), key=natural_order)
+
+
+def _batch(samples: Samples, rows: list[tuple[Tensor]]) -> tuple[Tensor, Tensor]:
+    chosen = samples[np.array([int(row) for (row,) in rows])]
+    return torch.tensor(np.asarray(chosen.images)).permute(0, 3, 1, 2), torch.tensor(chosen.labels)

@@ -9,8 +9,11 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from data_modules import lazy
 from data_modules.files import atomic, cache_directory, write_text
-from data_modules.samples import Array, Domain, Samples, array_digest
+from data_modules.image_files import ImageFiles
+from data_modules.lazy import LazyImages
+from data_modules.samples import Array, Domain, Images, Samples, array_digest
 
 log = logging.getLogger("fedshift")
 DECODER_REVISION = 2
@@ -25,12 +28,22 @@ class CachedDomain:
     classes: list[str]
     fingerprint: str
     has_owners: bool
+    side: int | None = None
+    """Set if the domain is too large to keep decoded, and only its files' paths are stored."""
 
     def __getitem__(self, split: str) -> Samples:
-        def load(name: str) -> Array:
-            return np.asarray(np.load(self.folder / f"{split}-{name}.npy", mmap_mode="r"))
+        owners = self._load(split, "owners") if self.has_owners else None
+        return Samples(self._images(split), self._load(split, "labels"), owners)
 
-        return Samples(load("images"), load("labels"), load("owners") if self.has_owners else None)
+    def _images(self, split: str) -> Images:
+        stored, fingerprint = self._load(split, "images"), f"{self.fingerprint}-{split}"
+        if self.side:
+            return LazyImages.on(ImageFiles(stored, self.side), fingerprint)
+        large = stored.nbytes > lazy.IN_MEMORY_BYTES
+        return LazyImages.on(stored, fingerprint) if large else stored
+
+    def _load(self, split: str, name: str) -> Array:
+        return np.asarray(np.load(self.folder / f"{split}-{name}.npy", mmap_mode="r"))
 
 
 def cached(key: str) -> CachedDomain | None:
@@ -61,13 +74,18 @@ def save_array(path: Path, array: Array) -> None:
 
 
 def _store(domain: Domain, folder: Path) -> CachedDomain:
-    splits, arrays = sorted(domain.splits), []
+    splits, arrays, side = sorted(domain.splits), [], None
     has_owners = all(samples.owners is not None for samples in domain.splits.values())
     for split in splits:
         for name in ("images", "labels", "owners") if has_owners else ("images", "labels"):
-            arrays.append(getattr(domain.splits[split], name))
-            save_array(folder / f"{split}-{name}.npy", arrays[-1])
-    stored = CachedDomain(folder, splits, list(domain.classes), array_digest(*arrays), has_owners)
+            arrays.append(values := getattr(domain.splits[split], name))
+            if isinstance(values, LazyImages) and isinstance(
+                files := values.shelves[0], ImageFiles
+            ):
+                values, side = files.paths[values.places[:, 1]], files.side
+            save_array(folder / f"{split}-{name}.npy", values)
+    fingerprint = array_digest(*arrays)
+    stored = CachedDomain(folder, splits, list(domain.classes), fingerprint, has_owners, side)
     # Written last: a folder without its index is not taken for whole.
     index = {key: value for key, value in vars(stored).items() if key != "folder"}
     write_text(folder / "index.json", json.dumps(index))

@@ -11,10 +11,17 @@ from data_modules.errors import InputError, unknown
 from data_modules.femnist import Femnist
 from data_modules.files import subfolder
 from data_modules.names import canonical
+from data_modules.photographs.domainnet import DomainNet
+from data_modules.photographs.office_home import OfficeHome
+from data_modules.photographs.pacs import Pacs
+from data_modules.photographs.vlcs import Vlcs
 
 DATASETS: dict[str, type[DomainDataModule]] = {
     dataset.name: dataset
-    for dataset in (Digit, BuiltinDigits, Cifar10, Cifar100, Cifar10S, Cifar100S, Femnist)
+    for dataset in (
+        *(Digit, BuiltinDigits, Pacs, Vlcs, OfficeHome, DomainNet),
+        *(Cifar10, Cifar100, Cifar10S, Cifar100S, Femnist),
+    )
 }
 
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from data_modules.errors import UnavailableError
-from data_modules.files import cache_directory, file_digest
+from data_modules.files import cache_directory, file_digest, short_hash
 
 log = logging.getLogger("fedshift")
 CONNECT_SECONDS, READ_SECONDS = 5, 60
@@ -23,21 +23,27 @@ CHUNK_BYTES = 1 << 16
 @dataclass(frozen=True)
 class RemoteFile:
     name: str
-    checksum: str
-    """'sha256:<hex>' or 'md5:<hex>'."""
+    checksum: str | None
+    """'sha256:<hex>' or 'md5:<hex>', if any is known."""
     mirrors: tuple[str, ...]
-    """URLs of folders that hold the file, best first."""
+    """URLs of folders that hold the file, or with a query, of the file itself. Best first."""
     confirmed: bool = True
     """Whether the checksum is the publisher's. If it is second-hand, a mismatch is a warning."""
 
     def matches(self, path: Path) -> bool:
+        if self.checksum is None:
+            return path.is_file()
         algorithm, expected = self.checksum.split(":")
         return path.is_file() and file_digest(path, algorithm) == expected
 
     @property
+    def identity(self) -> str:
+        return self.checksum or short_hash([self.name, self.mirrors])
+
+    @property
     def cached_path(self) -> Path:
         # Under its checksum, since the hub gives every dataset's files the same names.
-        return cache_directory() / "downloads" / self.checksum[-12:] / self.name
+        return cache_directory() / "downloads" / self.identity[-12:] / self.name
 
 
 class Downloader:
@@ -58,7 +64,7 @@ class Downloader:
             faults = []
             for mirror in file.mirrors:
                 try:
-                    self._download(f"{mirror}/{file.name}", file)
+                    self._download(mirror if "?" in mirror else f"{mirror}/{file.name}", file)
                     return target
                 except UnavailableError as fault:
                     faults.append(f"{urlsplit(mirror).netloc} {fault}")

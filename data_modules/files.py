@@ -39,6 +39,14 @@ def file_digest(path: Path, algorithm: str = "sha256") -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
+def content_digest(path: Path) -> str:
+    """Of a file, or of the names and sizes of the files in a folder."""
+    if path.is_file():
+        return file_digest(path)[:16]
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    return short_hash([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files])
+
+
 def short_hash(value: object) -> str:
     """Sixteen hex digits that identify a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -96,4 +96,4 @@ def _decode(name: str, source: Source, paths: list[Path]) -> CachedDomain:
 
 
 def _cache_key(name: str, source: Source) -> str:
-    return short_hash([name, [file.checksum for file in source.files]])
+    return short_hash([name, [file.identity for file in source.files]])

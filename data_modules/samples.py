@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from data_modules.errors import InputError
+from data_modules.lazy import LazyImages
 
 Array = NDArray[Any]
+Images = Array | LazyImages
 SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True)
 class Samples:
-    images: Array
+    images: Images
     """uint8, (samples, height, width, 1 or 3)."""
     labels: Array
     """int64, (samples,); or masks, (samples, height, width)."""
@@ -54,8 +56,7 @@ class Samples:
     @classmethod
     def joined(cls, parts: "list[Samples]") -> Self:
         """One after another. Images are brought to the largest size and number of channels."""
-        shape = np.max([part.images.shape[1:] for part in parts], axis=0).tolist()
-        images = np.concatenate([_enlarged(part.images, *shape) for part in parts])
+        images = _joined([part.images for part in parts])
         owners = [part.owners for part in parts if part.owners is not None]
         known = np.concatenate(owners) if len(owners) == len(parts) else None
         return cls(images, np.concatenate([part.labels for part in parts]), known)
@@ -87,12 +88,26 @@ class Domain:
     classes: tuple[str, ...]
 
 
-def array_digest(*arrays: Array) -> str:
+def array_digest(*arrays: Images) -> str:
     digest = hashlib.sha256()
     for array in arrays:
+        if isinstance(array, LazyImages):
+            digest.update(str(array.fingerprints).encode())
+            array = array.places
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:16]
+
+
+def _joined(parts: list[Images]) -> Images:
+    shapes = {part.shape[1:] for part in parts}
+    if len(shapes) == 1 and any(isinstance(part, LazyImages) for part in parts):
+        lazy = [
+            p if isinstance(p, LazyImages) else LazyImages.on(p, array_digest(p)) for p in parts
+        ]
+        return LazyImages.joined(lazy)
+    largest = np.max(list(shapes), axis=0).tolist()
+    return np.concatenate([_enlarged(np.asarray(part), *largest) for part in parts])
 
 
 def _enlarged(images: Array, height: int, width: int, channels: int) -> Array:

@@ -6,6 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
 
+CLIP_STATISTICS = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
+"""The mean and the deviation that OpenAI's weights expect."""
+
 
 @dataclass(frozen=True)
 class Preprocess:
@@ -25,6 +28,15 @@ class Preprocess:
             shrinks = max(pixels.shape[-2:]) > self.size
             size = (self.size, self.size)
             pixels = interpolate(pixels, size, mode=self.interpolation, antialias=shrinks)
+        return self.from_pixels(pixels)
+
+    def from_pixels(self, pixels: Tensor) -> Tensor:
+        """Clips to [0, 1] and normalises."""
         mean, std = pixels.new_tensor([self.mean, self.std])[..., None, None]
         normalised: Tensor = (pixels.clamp(0, 1) - mean) / std
         return normalised.contiguous(memory_format=torch.channels_last)
+
+    def to_pixels(self, inputs: Tensor) -> Tensor:
+        mean, std = inputs.new_tensor([self.mean, self.std])[..., None, None]
+        pixels: Tensor = inputs * std + mean
+        return pixels

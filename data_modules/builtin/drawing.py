@@ -35,7 +35,7 @@ def _draw(
     paper, ink = rng.integers(256, size=(2, 3))
     while abs(LUMINANCE @ (ink - paper)) < contrast:
         paper, ink = rng.integers(256, size=(2, 3))
-    font = _font(FONTS[rng.integers(len(FONTS))], int(rng.integers(50, 68)))
+    font = load_font(FONTS[rng.integers(len(FONTS))], int(rng.integers(50, 68)))
     x, y = CANVAS / 2 + rng.uniform(-3, 3, size=2)
     stencil = Image.new("L", (CANVAS, CANVAS))
     for place, digit in digits.items():
@@ -50,7 +50,7 @@ def _draw(
 
 
 @cache
-def _font(name: str, size: int) -> ImageFont.FreeTypeFont:
+def load_font(name: str, size: int) -> ImageFont.FreeTypeFont:
     import matplotlib
 
     path = Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf")

@@ -7,9 +7,9 @@ from data_modules.files import signature
 from data_modules.layouts import arrays, folders
 
 
-def read_domain(folder: Path) -> CachedDomain:
+def read_domain(folder: Path, published: bool = False) -> CachedDomain:
     """The domain that `folder` holds in either layout."""
     if files := arrays.split_files(folder):
         return decode_once(signature(files.values()), lambda: arrays.read(files))
     listing = folders.list_images(folder)
-    return decode_once(signature(listing.paths()), lambda: folders.read(listing))
+    return decode_once(signature(listing.paths()), lambda: folders.read(listing, published))

@@ -1,18 +1,34 @@
 """<domain>/[train|val|test/]<class>/<image>, or <domain>/{images,masks}/<image>."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from data_modules.errors import InputError
-from data_modules.files import entries, subfolder, subfolders
-from data_modules.layouts.images import SUFFIXES, read_image, read_mask, stored_side
+from data_modules.files import entries, short_hash, subfolder, subfolders
+from data_modules.image_files import (
+    SUFFIXES,
+    ImageFiles,
+    read_image,
+    read_mask,
+    read_published_image,
+    stored_side,
+)
+from data_modules.lazy import LazyImages
 from data_modules.names import canonical, natural_order
-from data_modules.samples import Domain, Samples, array_digest
+from data_modules.samples import Array, Domain, Images, Samples, array_digest
 
-SPLIT_FOLDERS = {"train": ("train",), "val": ("val", "valid", "validation"), "test": ("test",)}
+SPLIT_FOLDERS = {
+    "train": ("train",),
+    "val": ("val", "valid", "validation", "crossval"),
+    "test": ("test",),
+}
 TEST_SHARE = 0.2
+DECODED_BYTES = 2 * 2**30
+"""A domain that would take more stays in its files, and is decoded a batch at a time."""
+MEASURED_IMAGES = 20_000
 
 
 @dataclass(frozen=True)
@@ -38,25 +54,55 @@ def list_images(folder: Path) -> Listing:
     return Listing(folder, {split: _labelled(path) for split, path in splits.items()})
 
 
-def read(listing: Listing) -> Domain:
+def read(listing: Listing, published: bool = False) -> Domain:
     pairs = [pair for split in listing.splits.values() for pair in split]
-    side = stored_side([image for image, _ in listing.splits["train"]])
+    train = [image for image, _ in listing.splits["train"]]
+    side = stored_side(train[:: -(-len(train) // MEASURED_IMAGES)])
     names = {canonical(label): label for _, label in pairs if isinstance(label, str)}
     classes = sorted(names.values(), key=natural_order)
     numbers = {canonical(name): number for number, name in enumerate(classes)}
 
+    def images(paths: list[Path]) -> Images:
+        if len(pairs) * 3 * side**2 > DECODED_BYTES:
+            files = ImageFiles(np.array([os.fsencode(path.absolute()) for path in paths]), side)
+            return LazyImages.on(files, short_hash(list(map(_identity, paths))))
+        return np.stack(
+            [(read_published_image if published else read_image)(p, side) for p in paths]
+        )
+
     def decode(split: list[tuple[Path, str | Path]]) -> Samples:
-        images = np.stack([read_image(image, side) for image, _ in split])
         labels = [
             numbers[canonical(label)] if isinstance(label, str) else read_mask(label, side)
             for _, label in split
         ]
-        return Samples(images, np.array(labels, dtype=np.int64))
+        return Samples(images([image for image, _ in split]), np.array(labels, dtype=np.int64))
 
     splits = {name: decode(split) for name, split in listing.splits.items()}
     if "test" not in splits:
-        splits |= _split_off_test(splits["train"], listing.folder)
+        decoded = splits["train"].images
+        lazy = isinstance(decoded, LazyImages)
+        digests = map(_identity, train) if lazy else map(array_digest, np.asarray(decoded))
+        splits |= _split_off_test(splits["train"], np.array(list(digests)), listing.folder)
     return Domain(splits, tuple(classes) or ("background", "foreground"))
+
+
+def read_unlabelled(folder: Path, count: int) -> Samples:
+    """At most `count` of the images at any depth, spread evenly over them."""
+    paths = images_under(folder) if folder.is_dir() else []
+    if not paths:
+        raise InputError(f"{folder} is not a folder of images.")
+    paths = paths[:: max(1, len(paths) // count)][:count]
+    side = stored_side(paths)
+    return Samples(np.stack([read_image(p, side) for p in paths]), np.zeros(len(paths), np.int64))
+
+
+def images_under(folder: Path) -> list[Path]:
+    return [*_images_in(folder), *(p for child in subfolders(folder) for p in images_under(child))]
+
+
+def _identity(path: Path) -> str:
+    """Stands for the content of a file that is not read."""
+    return short_hash([path.name, path.stat().st_size])
 
 
 def _labelled(folder: Path) -> list[tuple[Path, str | Path]]:
@@ -81,9 +127,8 @@ def _images_in(folder: Path) -> list[Path]:
     return [path for path in entries(folder) if path.suffix.lower() in SUFFIXES]
 
 
-def _split_off_test(samples: Samples, folder: Path) -> dict[str, Samples]:
+def _split_off_test(samples: Samples, digests: Array, folder: Path) -> dict[str, Samples]:
     """A fixed fifth of each class, chosen by content: exact duplicates stay on one side."""
-    digests = np.array([array_digest(image) for image in samples.images])
     strata = np.zeros(len(samples)) if samples.dense else samples.labels
     in_test = np.zeros(len(samples), dtype=bool)
     for stratum in np.unique(strata):

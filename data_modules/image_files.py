@@ -1,18 +1,38 @@
 """Image files, decoded to uint8 arrays of one size."""
 
+import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from data_modules.errors import InputError
 from data_modules.samples import Array
 
+log = logging.getLogger("fedshift")
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 MAX_SIDE = 224
 MASK_THRESHOLD = 127  # published masks have grey edges
+
+
+@dataclass(frozen=True)
+class ImageFiles:
+    """Files that are decoded when they are asked for."""
+
+    paths: Array
+    """As bytes."""
+    side: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.paths), self.side, self.side, 3
+
+    def __getitem__(self, row: int) -> Array:
+        return read_image(Path(os.fsdecode(self.paths[row])), self.side)
 
 
 def stored_side(paths: list[Path]) -> int:
@@ -30,6 +50,21 @@ def read_image(path: Path, side: int) -> Array:
         if image.mode.startswith("I"):  # 16 bits, which convert() would clip to white
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
+
+
+def read_published_image(path: Path, side: int) -> Array:
+    """VLCS and Office-Home were published with a few files that end early. Every other study
+    reads what is there, so they are read here too, and named."""
+    try:
+        return read_image(path, side)
+    except InputError:
+        ImageFile.LOAD_TRUNCATED_IMAGES = True
+        try:
+            image = read_image(path, side)
+        finally:
+            ImageFile.LOAD_TRUNCATED_IMAGES = False
+        log.warning("%s ends early, and is read as far as it goes.", path)
+        return image
 
 
 def read_mask(path: Path, side: int) -> Array:
