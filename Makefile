@@ -6,7 +6,8 @@ INSTALLED := .venv/installed
 quote = '$(subst ','\'',$(value $(1)))'
 option = $(if $(value $(2)),$(1) $(call quote,$(2)))
 TABLE_OPTIONS = $(call option,--data-root,DATA) $(call option,--budget,BUDGET) \
-	$(call option,--seeds,SEEDS) $(call option,--encoder,ENCODER) $(call option,--out,OUT) $(ARGS)
+	$(call option,--seeds,SEEDS) $(call option,--encoder,ENCODER) \
+	$(call option,--dataset,DATASET) $(call option,--out,OUT) $(ARGS)
 
 TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
 
@@ -14,11 +15,11 @@ TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
 .PHONY: test lint gate test-real-data bench-scale
 
 help:
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
 
 install: $(INSTALLED) ## Make .venv and install fedshift into it. Other targets do so as needed
 
-table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS= ENCODER= OUT= ARGS=
+table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS= DATASET= ENCODER= OUT= ARGS=
 fedpte-1-controls: ## Why some rows of Table 1 trail FedAvg at the cpu budget
 fda-meta-3a: ## FDA-Meta's first Table 3: corrupted CIFAR, by share of the training data
 fda-meta-3b: ## FDA-Meta's second Table 3: FEMNIST, CIFAR-10 and CIFAR-100
@@ -26,6 +27,17 @@ fda-meta-ablation: ## What each part of FDA-Meta adds to pFedFDA
 fda-meta-fig2: ## FDA-Meta's Figure 2: accuracy for 25 to 100 clients
 fda-meta-fig3: ## FDA-Meta's Figure 3: loss for 25 to 100 clients
 fda-meta-fig4: ## FDA-Meta's Figure 4: time for 25 to 100 clients
+fed-dip-1: ## Fed-DIP's Table 1: leave one domain out of PACS, VLCS and Office-Home
+fed-dip-2: ## Fed-DIP's Table 2: DomainNet
+fed-dip-3: ## Fed-DIP's Table 3: the ablation
+fed-dip-4: ## Fed-DIP's Table 4: distance between domains
+fed-dip-5: ## Fed-DIP's Table 5: 3 to 60 clients
+fed-dip-fig3: ## Fed-DIP's Figure 3: convergence
+fed-dip-fig4: ## Fed-DIP's Figure 4: measured uploads
+fed-dip-fig5: ## Fed-DIP's Figure 5: sensitivity
+fedhymoe-1: ## FedHyMoe's Table 1: leave one domain out of Office-Home, PACS and VLCS
+fedhymoe-calibration: ## FedHyMoe's calibration error beside a linear probe's
+fedhymoe-participation: ## FedHyMoe with a quarter, half and all of 12 clients a round
 $(TABLE_IDS): $(INSTALLED)
 	@$(BIN)/fedshift table $@ $(TABLE_OPTIONS)
 

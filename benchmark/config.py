@@ -1,5 +1,6 @@
 """Every setting of a run."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -30,6 +31,13 @@ class RunSettings(Settings):
     participation: float = Field(1.0, gt=0, le=1)
     eval_every: Count = 1
     loop: Literal["fabric", "trainer"] = "fabric"
+    optimizer: Literal["sgd", "adam", "adamw"] | None = None
+    """SGD if not given."""
+    lr_schedule: Literal["cosine", "step"] | None = None
+    """Over the rounds. `step` divides the rate by ten for the last fifth."""
+    local_steps: Count | None = None
+    """The batches of an epoch, if that is not one pass over the data."""
+    augment: bool | None = None
 
     backbone: str = "resnet10"
     width: float = Field(1.0, gt=0, le=4)
@@ -47,6 +55,9 @@ class RunSettings(Settings):
     min_client_samples: int | None = Field(None, ge=2)
     train_fraction: float | None = Field(None, gt=0, le=1)
     corruptions: Literal["ten", "fifty"] | None = None
+    target: str | None = None
+    public_samples: Count | None = None
+    public_data: Path | None = None
 
 
 class RunConfig(RunSettings):

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 from lightning.pytorch.utilities.seed import isolate_rng
+from threadpoolctl import threadpool_limits
 
 from data_modules.files import short_hash
 
@@ -28,6 +29,18 @@ def keyed(*key: int | str) -> Iterator[None]:
         np.random.seed(seed % 2**32)  # noqa: NPY002
         random.seed(seed)
         yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The order of a sum, and so the weights, would otherwise depend on the number of cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _seed(key: tuple[int | str, ...]) -> int:

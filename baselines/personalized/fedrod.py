@@ -4,11 +4,11 @@ from copy import deepcopy
 
 from torch import Tensor
 
-from benchmark.federation import Batch, Client, Method, Network, Settings
+from benchmark.federation import Batch, Client, Context, Method, Network
 
 
 class TwoHeads(Network):
-    def __init__(self, network: Network, settings: Settings) -> None:
+    def __init__(self, network: Network, context: Context) -> None:
         super().__init__(network.body, network.feature_dim, network.num_classes, network.head)
         self.personal_head = deepcopy(network.head)
 

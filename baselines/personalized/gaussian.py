@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear, one_hot
 
-from benchmark.federation import Network, Settings
+from benchmark.federation import Context, Network
 from data_modules.samples import Array
 
 EPSILON = 1e-4
@@ -48,7 +48,7 @@ class GaussianHead(nn.Module):
         return linear(features, *self.classifier)
 
 
-def with_gaussian_head(network: Network, settings: Settings) -> Network:
+def with_gaussian_head(network: Network, context: Context) -> Network:
     network.head = GaussianHead(network.feature_dim, network.num_classes)
     return network
 

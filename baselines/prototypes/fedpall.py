@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy, kl_div, normalize
 from baselines.prototypes.base import PrototypeClient, by_class, count_weighted_means, mean_row
 from baselines.prototypes.losses import Anchors, Prototypes
 from benchmark.backbones.network import Network
-from benchmark.federation import Aggregator, Batch, Channel, Message, Method, Settings
+from benchmark.federation import Aggregator, Batch, Channel, Context, Message, Method, Settings
 from benchmark.federation.examples import batch_rows
 from benchmark.federation.weights import batch_norm_keys
 
@@ -34,7 +34,7 @@ def perceptron(inputs: int, outputs: int, bias: bool = True) -> nn.Module:
     )
 
 
-def with_perceptron_head(network: Network, settings: FedPallSettings) -> Network:
+def with_perceptron_head(network: Network, context: Context) -> Network:
     network.head = perceptron(network.feature_dim, network.num_classes)
     return network
 

@@ -2,15 +2,17 @@
 
 from functools import cache
 
-from benchmark.backbones.backbone import Backbone, FromScratch
+from benchmark.backbones.backbone import Backbone
 from benchmark.backbones.cnn import cnn, cnn_emnist
-from benchmark.backbones.encoders import find_encoder
 from benchmark.backbones.frozen import Frozen
+from benchmark.backbones.pretrained.catalog import find_encoder, find_pretrained
+from benchmark.backbones.pretrained.encoder import Access, Pretrained
 from benchmark.backbones.resnet import resnet10, resnet10_fpl, resnet50
-from data_modules.names import look_up
+from benchmark.backbones.trained import OFFERS, FineTuned, FromScratch
+from data_modules.names import canonical
 
 FROZEN = "encoder"
-RESNET = frozenset({"features", "batch-norm"})
+RESNET = OFFERS | {"batch-norm"}
 FROM_SCRATCH = {
     "resnet10": FromScratch(
         title="ResNet-10",
@@ -37,7 +39,7 @@ FROM_SCRATCH = {
         title="CNN",
         description="FedPAC's three convolutions, without BatchNorm",
         image_size=32,
-        offers=frozenset({"features"}),
+        offers=OFFERS,
         make=cnn,
         has_width=False,
     ),
@@ -45,7 +47,7 @@ FROM_SCRATCH = {
         title="CNN",
         description="FedPAC's two convolutions for grey images, without BatchNorm",
         image_size=28,
-        offers=frozenset({"features"}),
+        offers=OFFERS,
         make=cnn_emnist,
         has_width=False,
         channels=1,
@@ -57,11 +59,18 @@ DESCRIPTIONS = {name: backbone.description for name, backbone in FROM_SCRATCH.it
 
 
 def backbone_name(spelling: str) -> str:
-    return look_up("backbone", spelling, {name: name for name in DESCRIPTIONS} | {"clip": FROZEN})
+    """One of ours, in its own spelling; or a pretrained model's, as it was given."""
+    ours = {canonical(name): name for name in DESCRIPTIONS} | {"clip": FROZEN}
+    return ours.get(canonical(spelling), spelling)
 
 
 @cache
-def find_backbone(name: str, encoder: str | None = None, offline: bool = False) -> Backbone:
+def find_backbone(
+    name: str, encoder: str | None = None, access: Access = Access.LOOK, reads_images: bool = False
+) -> Backbone:
     if name == FROZEN:
-        return Frozen.on(find_encoder(encoder), offline)
-    return FROM_SCRATCH[name]
+        return Frozen.on(find_pretrained(encoder or "clip", access), reads_images)
+    if name in FROM_SCRATCH:
+        return FROM_SCRATCH[name]
+    model = find_encoder(name, "backbone", tuple(DESCRIPTIONS))
+    return FineTuned.on(Pretrained.fetch(model, access))

@@ -1,30 +1,22 @@
-"""A trainable adapter and a head on a frozen encoder, whose embeddings are computed once."""
+"""A trainable adapter and a head on a frozen encoder."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from benchmark.backbones.backbone import Backbone, Inputs
-from benchmark.backbones.encoders import Encoder, Towers, prompt
-from benchmark.backbones.hub import weights_fingerprint
+from benchmark.backbones.embeddings import Embedder
 from benchmark.backbones.network import Network
+from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.config import RunSettings
-from data_modules.cache import save_array
-from data_modules.errors import UnavailableError
-from data_modules.files import cache_directory, short_hash
-from data_modules.samples import Array, array_digest
-
-EMBEDDING_REVISION = 1
-ENCODER_BATCH = 32
+from data_modules.samples import Images
+from data_modules.transforms import Preprocess
 
 
 class Adapter(nn.Module):
@@ -53,95 +45,67 @@ class TextHead(nn.Module):
         return normalize(features, dim=1) @ self.class_vectors.T
 
 
+class FrozenNetwork(Network):
+    """A method with other trainable parts builds its network of `encode` and `embedder`."""
+
+    def __init__(self, embedder: Embedder, classes: list[str], reads_images: bool) -> None:
+        dim, head = embedder.images(np.zeros((1, 1, 1, 1), np.uint8)).shape[1], None
+        if "text-tower" in embedder.pretrained.encoder.offers:
+            head = TextHead(embedder.class_vectors(list(map(prompt, classes))))
+        super().__init__(Adapter(dim), dim, len(classes), head)
+        self.embedder, self.classes = embedder, classes
+        self.encode = embedder.model() if reads_images else nn.Identity()
+        """From the network's inputs to the encoder's embeddings."""
+
+    def features(self, inputs: Tensor) -> Tensor:
+        return super().features(self.encode(inputs))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Frozen(Backbone):
-    encoder: Encoder
-    weights: Path | None
+    pretrained: Pretrained
 
     @classmethod
-    def on(cls, encoder: Encoder, offline: bool) -> Self:
-        weights, unavailable = None, None
-        try:
-            weights = encoder.weights(offline)
-        except UnavailableError as reason:
-            unavailable = f"no weights for {encoder.title}: {reason}"
-        head = "the text head" if encoder.has_text_tower else "a trained linear head"
-        offers = {"features", "frozen-encoder", *(["text-tower"] if encoder.has_text_tower else [])}
+    def on(cls, pretrained: Pretrained, reads_images: bool) -> Self:
+        title, offers = pretrained.encoder.title, pretrained.encoder.offers - {"batch-norm"}
         return cls(
-            title=encoder.title if encoder.has_text_tower else f"{encoder.title}, linear head",
-            description=f"an adapter and {head} on {encoder.title}",
-            image_size=encoder.image_size,
-            offers=frozenset(offers),
-            fingerprint=weights_fingerprint(weights) if weights else None,
-            unavailable=unavailable,
-            encoder=encoder,
-            weights=weights,
+            title=title if "text-tower" in offers else f"frozen {title}, linear head",
+            offers=offers | {"features", "frozen-encoder", "pixels"},
+            fingerprint=pretrained.fingerprint,
+            unavailable=pretrained.unavailable,
+            reads_images=reads_images,
+            pretrained=pretrained,
         )
 
     def resolve(self, settings: RunSettings) -> RunSettings:
-        update = {"image_size": self._size(settings), "width": 1.0, "encoder": self.encoder.name}
-        return settings.model_copy(update=update)
+        update = {"image_size": self.preprocess(settings).size, "width": 1.0}
+        # Embeddings are made once, so their images cannot be augmented.
+        augment = settings.augment if self.reads_images else None
+        encoder = self.pretrained.encoder.name
+        return settings.model_copy(update=update | {"encoder": encoder, "augment": augment})
+
+    def preprocess(self, settings: RunSettings) -> Preprocess:
+        return self.pretrained.encoder.preprocess(settings.image_size)
 
     def build(self, settings: RunSettings, classes: list[str]) -> Network:
-        cpu = torch.device("cpu")
-        if self.encoder.has_text_tower:
-            key = list(map(prompt, classes))
-            vectors = self._cached(key, settings, cpu, lambda t: _class_vectors(t, classes))
-            dim = vectors.shape[1]
-            return Network(Adapter(dim), dim, len(classes), TextHead(vectors))
-        blank = np.zeros((1, 1, 1, 1), np.uint8)
-        dim = self._embeddings(blank, settings, cpu).shape[1]
-        return Network(Adapter(dim), dim, len(classes))
+        return FrozenNetwork(self._embedder(settings), classes, self.reads_images)
 
     def inputs(
-        self, settings: RunSettings, sets: list[Array], device: torch.device
+        self, settings: RunSettings, sets: list[Images], device: torch.device
     ) -> list[Inputs]:
+        if self.reads_images:
+            return super().inputs(settings, sets, device)
+        embedder = self._embedder(settings)
         for images in sets:
             with suppress(Timeout):  # another run is embedding this set: share the work
-                self._embeddings(images, settings, device, wait=False)
-        return [(self._embeddings(x, settings, device).to(device), torch.clone) for x in sets]
+                embedder.images(images, device, wait=False)
+        return [(embedder.images(images, device).to(device), torch.clone) for images in sets]
 
-    def _size(self, settings: RunSettings) -> int:
-        # A text head is aligned with the image tower at its own resolution only.
-        fixed = self.encoder.has_text_tower
-        return self.image_size if fixed else settings.image_size or self.image_size
-
-    def _embeddings(
-        self, images: Array, settings: RunSettings, device: torch.device, wait: bool = True
-    ) -> Tensor:
-        def embed(towers: Towers) -> Tensor:
-            batches = torch.tensor(images).split(ENCODER_BATCH)
-            return torch.cat([towers.embed(towers.preprocess(b.to(device))).cpu() for b in batches])
-
-        return self._cached(array_digest(images), settings, device, embed, wait)
-
-    def _cached(
-        self,
-        key: object,
-        settings: RunSettings,
-        device: torch.device,
-        compute: Callable[[Towers], Tensor],
-        wait: bool = True,
-    ) -> Tensor:
-        size = self._size(settings)
-        identity = [EMBEDDING_REVISION, self.encoder.name, self.fingerprint, size, device.type, key]
-        path = cache_directory() / "embeddings" / f"{short_hash(identity)}.npy"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock"), timeout=-1 if wait else 0):
-            with suppress(OSError, ValueError, EOFError):  # absent or damaged
-                return torch.from_numpy(np.load(path))
-            # Loading draws random numbers, and a cache miss must not shift the run's own.
-            with torch.random.fork_rng(devices=[]), torch.no_grad():
-                values = compute(_towers(self.encoder, self.weights, size, device))
-            save_array(path, values.numpy())
-            return values
+    def _embedder(self, settings: RunSettings) -> Embedder:
+        return Embedder(self.pretrained, self.preprocess(settings))
 
 
-@lru_cache(maxsize=1)
-def _towers(encoder: Encoder, weights: Path, image_size: int, device: torch.device) -> Towers:
-    return encoder.load(weights, image_size, device)
-
-
-def _class_vectors(towers: Towers, classes: list[str]) -> Tensor:
-    assert towers.class_vectors is not None
-    return towers.class_vectors(classes)
+def prompt(class_name: str) -> str:
+    if class_name.isdecimal():
+        return f'a photo of the number: "{class_name}".'
+    return f"a photo of a {class_name.replace('_', ' ')}."

@@ -4,6 +4,8 @@ from torch import Tensor, nn
 
 
 class Network(nn.Module):
+    pretrained = False
+
     def __init__(
         self, body: nn.Module, feature_dim: int, num_classes: int, head: nn.Module | None = None
     ) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmark.cli import browse, data, results, train
+from benchmark.cli import browse, check_clip, data, results, train
 from data_modules.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +18,7 @@ app.command()(train.table)
 app.command()(results.report)
 app.command()(results.publish)
 app.command()(results.ui)
+app.command()(check_clip.check_clip)
 app.add_typer(data.app, name="data")
 
 

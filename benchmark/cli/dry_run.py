@@ -29,7 +29,7 @@ def show_plan(plan: Plan, orchestrator: Orchestrator, as_json: bool) -> None:
         if value is not None:
             print(f"  {key:<20} {value}")
     print()
-    for job in (part.rows[0][0] for part in parts if part.column):
+    for job in (part.rows[0][0] for part in parts if part.column or part.target):
         print(f"Column {job.column}\n  {_listed(_changes(job, shared)) or 'as above'}")
     for rows in zip(*(part.rows for part in parts), strict=True):
         jobs = [job for row in rows for job in row]

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -12,11 +12,16 @@ Budget = Annotated[
     str | None, Option(help="smoke, cpu or paper. Default: paper with a CUDA GPU, else cpu.")
 ]
 Protocol = Annotated[
-    str | None, Option(help="in-domain, dirichlet or natural. Default: the dataset's own.")
+    str | None, Option(help="in-domain, lodo, dirichlet or natural. Default: the dataset's own.")
 ]
 Seed = Annotated[int, Option(min=0, help="Keys all randomness.")]
 Clients = Annotated[int | None, Option(min=1, help="How many in all. Default: the budget's.")]
 Alpha = Annotated[float | None, Option(help="The Dirichlet's concentration. Less is more skew.")]
+Target = Annotated[str | None, Option(metavar="DOMAIN", help="The domain that lodo holds out.")]
+Selection = Annotated[
+    Literal["last", "validation", "oracle"] | None,
+    Option(help="The round that is shown. oracle peeks at the test data. Default: last."),
+]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A run setting, or METHOD.KEY for a method's own."),
@@ -28,7 +33,7 @@ Out = Annotated[Path, Option(help="The folder of tables, records and the MLflow 
 Offline = Annotated[bool, Option("--offline", envvar="FEDSHIFT_OFFLINE", help="Download nothing.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Encoder = Annotated[
-    str | None, Option(help="In CLIP's place: a timm model's name, or a file of CLIP's weights.")
+    str | None, Option(help="In CLIP's place: tiny-clip, a timm model, or [ARCHITECTURE:]FILE.")
 ]
 Loop = Annotated[str | None, Option(help="fabric (the default), or a stock Lightning trainer.")]
 Jobs = Annotated[int | None, Option(min=1, help="Runs side by side. Default: one a core.")]

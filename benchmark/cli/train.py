@@ -26,6 +26,7 @@ def run(
     seed: o.Seed = 0,
     clients: o.Clients = None,
     alpha: o.Alpha = None,
+    target: o.Target = None,
     assignments: o.Assignments = None,
     encoder: o.Encoder = None,
     loop: o.Loop = None,
@@ -47,7 +48,7 @@ def run(
     request = Request(
         budget=budget,
         seeds=[seed],
-        assignments=o.assignments(assignments, alpha=alpha, **flags),
+        assignments=o.assignments(assignments, alpha=alpha, target=target, **flags),
         encoder=encoder,
         device=device,
         data_root=data_root,
@@ -72,6 +73,15 @@ def table(
     add: Annotated[list[str] | None, Option(metavar="NAME|FILE.py", help="One more row.")] = None,
     seeds: Annotated[int | None, Option(min=1, help="How many. Default: the budget's.")] = None,
     assignments: o.Assignments = None,
+    grid: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B", help="A row for each value.")
+    ] = None,
+    dataset: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="In place of the table's.")
+    ] = None,
+    target: o.Target = None,
+    selection: o.Selection = None,
+    saved_as: Annotated[str | None, Option("--name", help="Of the files that are written.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the planned runs only.")] = False,
     encoder: o.Encoder = None,
     loop: o.Loop = None,
@@ -100,7 +110,9 @@ def table(
         seeds=list(range(seeds)) if seeds else None,
         methods=None if methods is None else [m.strip() for m in methods.split(",") if m.strip()],
         added=add or [],
-        assignments=o.assignments(assignments, loop=loop),
+        assignments=o.assignments(assignments, loop=loop, target=target),
+        grid=grid or [],
+        dataset=dataset,
         encoder=encoder,
         device=device,
         data_root=data_root,
@@ -111,7 +123,7 @@ def table(
     orchestrator = Orchestrator(store, jobs, force, debug)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a method may print
         plan = plan_table(spec, request)
-        layout = plan.layout()
+        layout = plan.layout().shown(selection).named_for(out, saved_as)
 
         def update_table() -> None:
             layout.write(out)
@@ -131,15 +143,15 @@ def table(
 
 
 def _summary(record: "Record") -> str:
-    c = record.config
+    c, caveat = record.config, f" ({record.caveat})" if record.caveat else ""
     head = (
-        f"{c['method']} with {c['encoder'] or c['backbone']} on {record.setting} "
+        f"{c['method']}{caveat} with {c['encoder'] or c['backbone']} on {record.setting} "
         f"({record.data['kind']}), {c['budget']} budget, seed {c['seed']}"
     )
     if record.mean is None:
         return f"{head}: {record.status.replace('-', ' ')}: {record.reason}"
     scores = [*record.scores.items(), ("mean", record.mean)]
-    if record.scores.keys() != record.confusion.keys():  # they are clients', not domains'
+    if record.scores_clients:
         scores = [
             (f"mean of {len(record.scores):,} clients", record.mean),
             ("standard deviation", record.spread or 0),

@@ -5,6 +5,7 @@ from benchmark.config import Settings
 from benchmark.federation.aggregator import Aggregator
 from benchmark.federation.channel import Channel
 from benchmark.federation.client import Client
+from benchmark.federation.context import Context
 from benchmark.federation.examples import Batch
 from benchmark.federation.messages import Message
 from benchmark.federation.method import Method
@@ -15,6 +16,7 @@ __all__ = [
     "Batch",
     "Channel",
     "Client",
+    "Context",
     "Message",
     "Method",
     "Network",

@@ -35,9 +35,19 @@ class Aggregator(Generic[S]):
         """One exchange with the round's clients, whose weights are averaged as they arrive."""
         mean, uploads = RunningMean(), []
         for upload in clients.stream("local_update", self.download):
-            mean.add(upload.pop("weights"), upload["samples"] if self.weigh_by_samples else 1)
-            uploads.append(upload)
+            mean.add(upload["weights"], self.share(upload))
+            uploads.append(self.accept(upload))
+            uploads[-1].pop("weights", None)
         return mean.result(), uploads
+
+    def share(self, upload: Message) -> float:
+        """A client's weight in the mean, before it is normalised."""
+        return float(upload["samples"]) if self.weigh_by_samples else 1.0
+
+    def accept(self, upload: Message) -> Message:
+        """Sees an upload as it arrives, and returns what to hold of it until the round ends. Its
+        weights are never held."""
+        return upload
 
     def download(self, client: int) -> Message:
         return {"weights": self.context.shared_weights(self.model)}
@@ -48,7 +58,7 @@ class Aggregator(Generic[S]):
 
     def deployment(self, client: int) -> Message:
         """What a client is scored with. It is not training traffic, so it is not counted."""
-        return {"weights": self.context.shared_weights(self.model)}
+        return {"weights": self.context.scored_weights(self.model)}
 
     def log(self, name: str, value: Any) -> None:
         """Puts a number, or a list of numbers, into this round's diagnostics."""

@@ -1,9 +1,9 @@
 """The only way from the aggregator to the clients. It copies and measures what passes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from benchmark.federation.messages import Message, copied, size_in_bytes
+from benchmark.federation.messages import Message, copied, size_in_bytes, sizes_by_part
 
 Download = Message | Callable[[int], Message]
 """One message for every client, or a function from a client's number to its own."""
@@ -13,6 +13,12 @@ Download = Message | Callable[[int], Message]
 class Traffic:
     bytes_up: int = 0
     bytes_down: int = 0
+    bytes_up_by_part: dict[str, int] = field(default_factory=dict)
+
+    def add_upload(self, upload: Message) -> None:
+        for part, size in sizes_by_part(upload):
+            self.bytes_up += size
+            self.bytes_up_by_part[part] = self.bytes_up_by_part.get(part, 0) + size
 
 
 class Channel:
@@ -35,5 +41,5 @@ class Channel:
             message = copied(download(client) if callable(download) else download)
             self._traffic.bytes_down += size_in_bytes(message)
             reply = self._deliver(client, action, message)
-            self._traffic.bytes_up += size_in_bytes(reply)
+            self._traffic.add_upload(reply)
             yield reply | {"client": client}

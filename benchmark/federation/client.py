@@ -1,5 +1,6 @@
 """The client of FedAvg, which every other client extends."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, Generic
 
 import torch
@@ -12,6 +13,7 @@ from benchmark.federation import local_training
 from benchmark.federation.context import Context, DivergedError, S
 from benchmark.federation.examples import Batch, Examples, ShuffledBatches
 from benchmark.federation.messages import Message
+from benchmark.federation.optimizers import learning_rate, make_optimizer
 from benchmark.federation.weights import Weights, load_weights, trainable
 from benchmark.randomness import keyed_rng
 
@@ -22,7 +24,14 @@ class Client(LightningModule, Generic[S]):
     private: ClassVar[tuple[str, ...]] = ()
     """The attributes that last between visits. Nothing else does."""
 
-    def __init__(self, model: Network, context: Context[S], index: int, examples: Examples) -> None:
+    def __init__(
+        self,
+        model: Network,
+        context: Context[S],
+        index: int,
+        examples: Examples,
+        validation: Examples | None = None,
+    ) -> None:
         super().__init__()
         self.model = model
         self.context = context
@@ -30,6 +39,8 @@ class Client(LightningModule, Generic[S]):
         self.config = context.config
         self.index = index
         self.examples = examples
+        self.validation = validation or examples
+        """Its domain's validation split, or its own."""
         self.global_weights: Weights = {}
         self.progress = local_training.Progress()
         self._metrics: dict[str, Metric] = {}
@@ -78,18 +89,24 @@ class Client(LightningModule, Generic[S]):
         return 0.0
 
     def configure_optimizers(self) -> Any:
-        return torch.optim.SGD(
-            trainable(self.model).values(),
-            lr=self.config.lr,
-            momentum=self.config.momentum,
-            weight_decay=self.config.weight_decay,
-            fused=True,
-        )
+        return self.optimizer_for(trainable(self.model).values())
+
+    def optimizer_for(self, parameters: Iterable[Any], **options: Any) -> torch.optim.Optimizer:
+        """The run's optimiser, for these parameters or groups of them."""
+        return make_optimizer(parameters, self.config, self.context.round, **options)
+
+    @property
+    def lr(self) -> float:
+        """This round's learning rate."""
+        return learning_rate(self.config, self.context.round)
 
     def train_dataloader(self) -> ShuffledBatches:
         key = (self.config.seed, "batches", self.context.round, self.index)
         return ShuffledBatches(
-            self.examples, self.config.batch_size, lambda: keyed_rng(*key, self.current_epoch)
+            self.examples,
+            self.config.batch_size,
+            lambda: keyed_rng(*key, self.current_epoch),
+            self.config.local_steps,
         )
 
     def distance_to_global(self) -> Tensor:
@@ -106,6 +123,11 @@ class Client(LightningModule, Generic[S]):
         """The feature of every training sample, in evaluation mode and in `examples`' order."""
         self.model.eval()
         return torch.cat([self.model.features(batch.inputs) for batch in self.examples.in_order()])
+
+    @torch.no_grad()
+    def validation_logits(self) -> Tensor:
+        self.model.eval()
+        return torch.cat([self.model(batch.inputs) for batch in self.validation.in_order()])
 
     # Evaluation
 

@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from typing_extensions import TypeVar
 
 from benchmark.config import RunConfig, Settings
+from benchmark.federation.examples import Examples
 from benchmark.federation.weights import Weights
+from data_modules.transforms import Preprocess
 
 S = TypeVar("S", bound=Settings, default=Any)
 Loss = Callable[[Tensor, Tensor], Tensor]
@@ -46,12 +48,34 @@ class Context(Generic[S]):
     config: RunConfig
     num_clients: int
     num_classes: int
-    personal: frozenset[str]
-    """The model's tensors that stay on the clients."""
     task_loss: Loss
+    preprocess: Preprocess | None = None
+    """How images become the network's inputs."""
+    public: Examples | None = None
+    """Images that everyone has. Their labels are all zero."""
+    personal: frozenset[str] = frozenset()
+    """The model's tensors that stay on the clients."""
+    on_server: frozenset[str] = frozenset()
+    """The model's top modules that stay on the server."""
+    personalized: bool = False
+    """Whether each client is scored with a model of its own."""
     round: int = 0
     """From 1; 0 during the aggregator's `prepare`."""
     logbook: Logbook = field(default_factory=Logbook)
 
+    @property
+    def images(self) -> Preprocess:
+        """`preprocess`, for a method that needs pixels."""
+        assert self.preprocess, "the network's inputs are not images"
+        return self.preprocess
+
     def shared_weights(self, model: nn.Module) -> Weights:
-        return {name: t for name, t in model.state_dict().items() if name not in self.personal}
+        return {
+            name: tensor
+            for name, tensor in model.state_dict().items()
+            if name not in self.personal and name.partition(".")[0] not in self.on_server
+        }
+
+    def scored_weights(self, model: nn.Module) -> Weights:
+        """What the server's model adds to a score: all of it, unless clients use their own."""
+        return self.shared_weights(model) if self.personalized else dict(model.state_dict())

@@ -22,12 +22,32 @@ class Examples:
     labels: Tensor
     prepare: Callable[[Tensor], Tensor] = torch.clone
     """Turns stored inputs, such as uint8 images, into what the network takes."""
+    augment: Callable[[Tensor, np.random.Generator], Tensor] | None = None
+    """Applied to training batches, after `prepare`."""
+
+    @staticmethod
+    def pooled(parts: "list[Examples]") -> "Examples":
+        """One after another, with nothing copied: an input is a part's number and a row of it."""
+
+        def prepare(places: Tensor) -> Tensor:
+            numbers, rows = places.T
+            present = numbers.unique().tolist()
+            by_part = torch.cat([parts[k].batch(rows[numbers == k]).inputs for k in present])
+            return by_part[numbers.argsort(stable=True).argsort()]
+
+        places = [(k, row) for k, part in enumerate(parts) for row in range(len(part))]
+        labels = torch.cat([part.labels for part in parts])
+        return Examples(labels.new_tensor(places), labels, prepare, parts[0].augment)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def batch(self, rows: Tensor) -> Batch:
         return Batch(self.prepare(self.inputs[rows]), self.labels[rows])
+
+    def training_batch(self, rows: Tensor, rng: np.random.Generator) -> Batch:
+        batch = self.batch(rows)
+        return Batch(self.augment(batch.inputs, rng), batch.labels) if self.augment else batch
 
     def in_order(self, batch_size: int = INFERENCE_BATCH) -> Iterator[Batch]:
         return map(self.batch, torch.arange(len(self), device=self.labels.device).split(batch_size))
@@ -40,14 +60,27 @@ class ShuffledBatches:
     examples: Examples
     batch_size: int
     rng: Callable[[], np.random.Generator]
+    steps: int | None = None
+    """The batches of an epoch, if that is not one pass."""
 
     def __len__(self) -> int:
-        return len(batch_rows(torch.arange(len(self.examples)), self.batch_size))
+        return self.steps or len(batch_rows(torch.arange(len(self.examples)), self.batch_size))
 
     def __iter__(self) -> Iterator[Batch]:
-        order = self.rng().permutation(len(self.examples))
-        rows = torch.from_numpy(order).to(self.examples.labels.device)
-        yield from map(self.examples.batch, batch_rows(rows, self.batch_size))
+        rng = self.rng()
+        for rows in self.rows(rng):
+            yield self.examples.training_batch(rows.to(self.examples.labels.device), rng)
+
+    def rows(self, rng: np.random.Generator) -> list[Tensor]:
+        size = len(self.examples)
+        count = self.steps * self.batch_size if self.steps else size
+        return batch_rows(shuffles(size, count, rng), self.batch_size)
+
+
+def shuffles(size: int, count: int, rng: np.random.Generator) -> Tensor:
+    """The first `count` of one permutation of `size` rows after another."""
+    passes = [rng.permutation(size) for _ in range(-(-count // size))]
+    return torch.from_numpy(np.concatenate(passes)[:count])
 
 
 def batch_rows(order: Tensor, batch_size: int) -> list[Tensor]:

@@ -30,6 +30,15 @@ def size_in_bytes(message: Message) -> int:
     return sum(map(_leaf_bytes, _leaves(message)))
 
 
+def sizes_by_part(message: Message) -> Iterator[tuple[str, int]]:
+    """A part is an entry of the message, or one of the model's top modules under "weights"."""
+    for key, value in message.items():
+        if key == "weights" and isinstance(value, dict):
+            yield from ((str(n).partition(".")[0], size_in_bytes({n: t})) for n, t in value.items())
+        else:
+            yield str(key), size_in_bytes({key: value})
+
+
 def is_finite(tree: Any) -> bool:
     values = (leaf for leaf in _leaves(tree) if isinstance(leaf, Tensor | float))
     return all(torch.as_tensor(value).isfinite().all() for value in values)

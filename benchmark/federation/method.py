@@ -1,15 +1,25 @@
 """A method: a client, an aggregator and their settings."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 from benchmark.backbones.network import Network
 from benchmark.config import Settings
 from benchmark.federation.aggregator import Aggregator
 from benchmark.federation.client import Client
+from benchmark.federation.context import Context
 
-Need = Literal["features", "batch-norm", "frozen-encoder", "text-tower", "dense-output"]
+Need = Literal[
+    "features",
+    "batch-norm",
+    "pixels",  # images as inputs, even on a frozen encoder
+    "vit",  # a vision transformer
+    "frozen-encoder",
+    "text-tower",
+    "dense-output",
+    "public-data",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,16 +39,50 @@ class Method:
     settings: type[Settings] = Settings
 
     needs: Collection[Need] = ()
-    """What the backbone must offer."""
+    """What the backbone and the protocol must offer."""
     backbone: str | None = None
     """The backbone it gets unless one is asked for, if not the table's."""
     requires: Mapping[str, Any] = field(default_factory=dict)
     """Run settings that its derivation depends on. They override all others."""
-    network: Callable[[Network, Any], Network] = lambda network, settings: network
+    network: Callable[[Any, Context], Network] = lambda network, context: network
     """Changes the backbone's network, say to give it another head."""
+    encoders: Callable[[Any], Collection[str]] = lambda settings: ()
+    """The pretrained models that it loads itself. They are fetched before any training."""
+    caveat: Callable[[Any], str | None] = lambda settings: None
+    """A few words that go beside its name wherever it is scored, if it is a substitute."""
     personal: Callable[[Network, Any], Collection[str]] = lambda network, settings: ()
     """The names of the tensors that each client keeps and is scored with."""
-    personalized: bool = False
-    """Set if clients are scored with models of their own although no tensor is `personal`."""
+    on_server: Collection[str] = ()
+    """The model's top modules that only the server fills. They are scored with, and never sent."""
+    personalized: bool | None = None
+    """Whether clients are scored with models of their own. Unset: if any tensor is `personal`."""
+    centralized: bool = False
+    """Not federated: one client holds everyone's data, and nothing is sent."""
+    over: "Callable[[Method], Method] | None" = None
+    """Adds it to another method, which makes the name `OTHER+THIS` valid."""
     cost: float = 1.25
     """Roughly its time as a multiple of FedAvg's, for the estimate and the order of runs."""
+
+    def mixed_with(
+        self,
+        client: type[Client] = Client,
+        aggregator: type[Aggregator] = Aggregator,
+        settings: type[Settings] = Settings,
+    ) -> Self:
+        """This method, with the hooks and fields of these classes in front of its own."""
+        private = (*self.client.private, *client.private)
+        return replace(
+            self,
+            client=_mixed(client, self.client, private=private),
+            aggregator=_mixed(aggregator, self.aggregator),
+            # The new class has no source to read docstrings from.
+            settings=_mixed(
+                settings, self.settings, model_config={"use_attribute_docstrings": False}
+            ),
+        )
+
+
+def _mixed(front: type, back: type, **attributes: Any) -> Any:
+    if issubclass(back, front):
+        return back
+    return type(front.__name__, (front, back), {"__module__": front.__module__} | attributes)

@@ -19,12 +19,17 @@ from benchmark.randomness import keyed
 
 class ClientPool:
     def __init__(
-        self, client: type[Client], model: Network, context: Context, examples: list[Examples]
+        self,
+        client: type[Client],
+        model: Network,
+        context: Context,
+        examples: list[Examples],
+        validation: list[Examples],
     ) -> None:
         self.kept: dict[int, dict[str, Any]] = {}
         """By client: its personal `weights` and its private `attributes`."""
         self._client, self._model, self._context = client, model, context
-        self._examples = examples
+        self._examples, self._validation = examples, validation
         self._initial = copied(model.state_dict())
         self._trainable = set(trainable(model))
 
@@ -49,6 +54,14 @@ class ClientPool:
             raise DivergedError(f"the predictions are not finite after {where}")
         return logits
 
+    @torch.no_grad()
+    def features(self, index: int, deployment: Message, examples: Examples) -> Tensor:
+        with self._visit(index, "predict") as client:
+            with torch.enable_grad():
+                client.deploy(copied(deployment))
+            client.eval()
+            return torch.cat([client.model.features(batch.inputs) for batch in examples.in_order()])
+
     @contextmanager
     def _visit(self, index: int, purpose: str) -> Iterator[Client]:
         """The client as it was left, with no trace of the one visited before."""
@@ -59,7 +72,9 @@ class ClientPool:
             parameter.requires_grad_(name in self._trainable).grad = None
         with keyed(self._context.config.seed, purpose, self._context.round, index):
             examples = self._examples[index]
-            client = self._client(self._model, self._context, index, examples)
+            client = self._client(
+                self._model, self._context, index, examples, self._validation[index]
+            )
             client.to(examples.labels.device)
             restore(client, kept["attributes"])
             yield client

@@ -1,6 +1,7 @@
 """A federation in one process: an aggregator, a pool of clients and the channel between them."""
 
 from copy import deepcopy
+from dataclasses import asdict
 from typing import Any
 
 from torch import Tensor
@@ -16,6 +17,7 @@ from benchmark.federation.pool import ClientPool
 from benchmark.federation.state import capture, restore
 from benchmark.federation.weights import Weights
 from benchmark.randomness import keyed, keyed_rng
+from data_modules.transforms import Preprocess
 
 ENGINE_REVISION = 1
 """Raised by any change outside a method's own files that alters results."""
@@ -29,18 +31,32 @@ class Federation:
         network: Network,
         examples: list[Examples],
         task_loss: Loss = cross_entropy,
+        *,
+        validation: list[Examples] | None = None,
+        public: Examples | None = None,
+        preprocess: Preprocess | None = None,
     ) -> None:
         settings = method.settings(**config.hyperparameters)
+        context = self.context = Context(
+            settings, config, len(examples), network.num_classes, task_loss, preprocess, public
+        )
+        validation = validation or examples
+        self.centralized = method.centralized
+        if self.centralized:
+            examples, validation = [Examples.pooled(examples)], [Examples.pooled(validation)]
         with keyed(config.seed, "initialize"):
-            model = method.network(network, settings).to(examples[0].labels.device)
-            personal = frozenset(method.personal(model, settings))
-            self.context = Context(
-                settings, config, len(examples), model.num_classes, personal, task_loss
-            )
-            self.clients = ClientPool(method.client, deepcopy(model), self.context, examples)
-            self.aggregator = method.aggregator(model, self.context)
-        self.personalized = method.personalized or bool(personal)
+            model = method.network(network, context).to(examples[0].labels.device)
+            context.personal = frozenset(method.personal(model, settings))
+            context.on_server = frozenset(method.on_server)
+            own = method.personalized
+            context.personalized = bool(context.personal) if own is None else own
+            self.clients = ClientPool(method.client, deepcopy(model), context, examples, validation)
+            self.aggregator = method.aggregator(model, context)
         self.traffic = Traffic()
+
+    @property
+    def personalized(self) -> bool:
+        return self.context.personalized
 
     @property
     def round(self) -> int:
@@ -52,28 +68,41 @@ class Federation:
         seed, everyone = self.context.config.seed, list(range(self.context.num_clients))
         if self.round == 0:
             with keyed(seed, "prepare"):
-                self.aggregator.prepare(Channel(everyone, self.clients.deliver, self.traffic))
+                self.aggregator.prepare(self._channel(everyone))
         self.context.round += 1
         with keyed(seed, "aggregate", self.round):
-            channel = Channel(self.sampled(self.round), self.clients.deliver, self.traffic)
-            self.aggregator.run_round(channel)
+            self.aggregator.run_round(self._channel(self.sampled(self.round)))
         return self.context.logbook.close_round()
+
+    def _channel(self, clients: list[int]) -> Channel:
+        if self.centralized:
+            return Channel([0], self.clients.deliver, Traffic())
+        return Channel(clients, self.clients.deliver, self.traffic)
 
     def sampled(self, round_number: int) -> list[int]:
         """The clients that take part in a round."""
         config, total = self.context.config, self.context.num_clients
         order = keyed_rng(config.seed, "sample", round_number).permutation(total)
-        return sorted(order[: max(1, round(config.participation * total))].tolist())
+        share = 1 if self.centralized else config.participation
+        return sorted(order[: max(1, round(share * total))].tolist())
 
     def predict(self, client: int, sets: list[Examples]) -> list[Tensor]:
         """For each set, the logits of the model that `client` is scored with."""
+        client = 0 if self.centralized else client
         logits = self.clients.predict(client, self.aggregator.deployment(client), sets)
         self.context.logbook.close_round()  # fine-tuning for a score is no part of the next round
         return logits
 
+    def features(self, client: int, examples: Examples) -> Tensor:
+        """Under the model that `client` is scored with."""
+        client = 0 if self.centralized else client
+        features = self.clients.features(client, self.aggregator.deployment(client), examples)
+        self.context.logbook.close_round()
+        return features
+
     def weights(self) -> Weights:
         """The global model, and under 'client<number>.' the tensors that are personal."""
-        weights = self.context.shared_weights(self.aggregator.model)
+        weights = self.context.scored_weights(self.aggregator.model)
         for client, kept in self.clients.kept.items():
             weights |= {f"client{client}.{name}": t for name, t in kept["weights"].items()}
         return weights
@@ -82,13 +111,13 @@ class Federation:
         own = vars(self.aggregator).keys() - {"context", "settings", "config"}
         return {
             "round": self.round,
-            "traffic": vars(self.traffic).copy(),
+            "traffic": asdict(self.traffic),
             "aggregator": capture(self.aggregator, sorted(own)),
             "clients": dict(self.clients.kept),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.context.round = state["round"]
-        self.traffic = Traffic(**state["traffic"])
+        self.traffic = Traffic(**deepcopy(state["traffic"]))
         restore(self.aggregator, state["aggregator"])
         self.clients.kept = dict(state["clients"])

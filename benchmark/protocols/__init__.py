@@ -7,6 +7,7 @@ from typing import Any
 from benchmark.config import RunConfig, RunSettings
 from benchmark.protocols.dirichlet import dirichlet
 from benchmark.protocols.in_domain import in_domain
+from benchmark.protocols.lodo import lodo
 from benchmark.protocols.natural import natural
 from benchmark.protocols.partition import Partition
 from data_modules.base import DomainDataModule
@@ -22,6 +23,12 @@ class Protocol:
     """The optional settings that it reads, with their defaults."""
     scores_clients: bool
     """Whether a score is a client's, and not a domain's."""
+    offers: frozenset[str] = frozenset()
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether a run is scored on one domain, so that a table has a run for each."""
+        return "target" in self.options
 
     def resolve(self, settings: RunSettings) -> RunSettings:
         """`settings` with its defaults filled in. Another protocol's option is refused."""
@@ -37,10 +44,12 @@ class Protocol:
 
 BY_CLIENT = {"train_fraction": 1.0, "corruptions": None}
 DIRICHLET = {"alpha": 0.5, "clients": 100, "min_client_samples": None}
+LODO = {"clients": None, "target": None, "public_samples": 128, "public_data": None}
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
         Protocol("in-domain", in_domain, {"clients": None}, scores_clients=False),
+        Protocol("lodo", lodo, LODO, scores_clients=False, offers=frozenset({"public-data"})),
         Protocol("dirichlet", dirichlet, BY_CLIENT | DIRICHLET, scores_clients=True),
         Protocol("natural", natural, BY_CLIENT | {"clients": None}, scores_clients=True),
     )

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from benchmark.config import RunConfig
 from benchmark.protocols.partition import Partition, Target, Validation
 from benchmark.randomness import keyed_rng
@@ -65,7 +67,9 @@ def with_corruptions(partition: Partition, config: RunConfig) -> Partition:
 
     def corrupted(samples: Samples, client: int, split: str) -> Samples:
         rng = keyed_rng(config.seed, "corruption", client, split)
-        return replace(samples, images=corrupt(samples.images, *corruption_of(client, config), rng))
+        return replace(
+            samples, images=corrupt(np.asarray(samples.images), *corruption_of(client, config), rng)
+        )
 
     for number, name in enumerate(list(clients)[: len(clients) // 2]):
         clients[name] = corrupted(clients[name], number, "train")

@@ -5,7 +5,7 @@ from typing import Self
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, normalize
 from torchmetrics.functional.classification import (
     multiclass_calibration_error,
     multiclass_confusion_matrix,
@@ -30,6 +30,12 @@ class Predictions:
         """In percent."""
         return 100 * int((self.logits.argmax(1) == self.labels).sum()) / len(self.labels)
 
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that are present, in percent."""
+        hits = (self.logits.argmax(1) == self.labels).double()
+        counts = self.labels.bincount()
+        return 100 * (self.labels.bincount(hits) / counts)[counts > 0].mean().item()
+
     def loss(self) -> float:
         return cross_entropy(self.logits.double(), self.labels).item()
 
@@ -53,3 +59,8 @@ def predict(federation: Federation, clients: list[int], sets: list[Examples]) ->
         Predictions(torch.cat(logits).cpu(), examples.labels.cpu().repeat(len(scored)))
         for examples, logits in zip(sets, zip(*by_client, strict=True), strict=True)
     ]
+
+
+def domain_distance(features: list[Tensor]) -> float:
+    """Fed-DIP's Eq 18: the mean distance between the domains' means of unit features."""
+    return torch.pdist(torch.stack([normalize(own).mean(0) for own in features])).mean().item()

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from benchmark.reports.summary import Line
+from benchmark.reports.measures import MEBIBYTE
+from benchmark.reports.summary import Line, families
 from benchmark.runs.layout import Layout
 from benchmark.runs.records import Record
 
@@ -20,6 +21,7 @@ VALIDATION = {
     "in-training": "stays in the training data, so its scores are optimistic",
 }
 TRAINING = ("rounds", "local_epochs", "batch_size", "lr", "momentum", "participation")
+BY_FAMILY = ("optimizer", "lr_schedule", "local_steps", "augment", "train_samples", "test_samples")
 
 
 def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
@@ -28,12 +30,15 @@ def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
     records = [record for line in trained for record in line.records if record.finished]
     entries = [
         ("Budget", _budget(layout, trained)),
-        ("Backbone", _sentences(_backbone(li, r) for li in trained for r in li.records)),
+        ("Backbone", _sentences(map(_backbone, records))),
+        ("Substitutes", _substitutes(trained)),
         ("Data", _data(layout, records)),
         ("Partition", _partition(layout, lines)),
         ("Seeds", _seeds(layout, lines)),
         ("Hardware", _sentences(f"{record.environment['device']}." for record in records)),
         ("Paper", _paper(layout, lines)),
+        ("Uploads", _uploads(trained) if layout.figure == "communication" else ""),
+        ("Notes", " ".join(layout.remarks)),
         *_faults(lines),
     ]
     return [(heading, text) for heading, text in entries if text]
@@ -43,38 +48,66 @@ def _budget(layout: Layout, lines: list[Line]) -> str:
     text = f"{layout.budget}."
     if layout.reduced and layout.reported:
         text = f"{layout.budget}, a reduced run and not a reproduction of the paper's figures."
-    if lines:
-        configs = [record.config for line in lines for record in line.records]
-        usual = {k: Counter(c[k] for c in configs).most_common(1)[0][0] for k in TRAINING}
-        shown = {key: value for key, value in usual.items() if (key, value) != ("participation", 1)}
-        text += f" Settings: {_listed(shown)}."
-        text += "".join(f" {remark}" for line in lines for remark in _exceptions(line, usual))
+    for family, members in families(lines).items():
+        configs = [record.config for line in members for record in line.records]
+        keys = (*TRAINING, *BY_FAMILY) if family else TRAINING
+        usual = {k: Counter(c.get(k) for c in configs).most_common(1)[0][0] for k in keys}
+        shown = {k: v for k, v in usual.items() if v is not None and (k, v) != ("participation", 1)}
+        text += f" {family or 'Settings'}: {_listed(shown)}."
+        text += "".join(f" {remark}" for line in members for remark in _exceptions(line, usual))
     return text + (f" Changed with --set: {', '.join(layout.changes)}." if layout.changes else "")
 
 
 def _exceptions(line: Line, usual: dict[str, object]) -> list[str]:
     """A row's own settings: once, unless they differ from column to column."""
     own = {
-        _run_name(line, r): _listed({k: r.config[k] for k in usual if r.config[k] != usual[k]})
+        _run_name(line, r): _listed(
+            {k: r.config.get(k) for k in usual if r.config.get(k) != usual[k]}
+        )
         for r in line.records
     }
     if len(set(own.values())) == 1:
-        own = dict.fromkeys([line.name], own.popitem()[1])
+        own = dict.fromkeys([line.label if line.row.family else line.name], own.popitem()[1])
     return [f"{name}: {settings}." for name, settings in own.items() if settings]
 
 
-def _backbone(line: Line, record: Record) -> str:
+def _backbone(record: Record) -> str:
     config = record.config
     size = f"{config['image_size']} pixels"
     if config["encoder"]:
-        return f"{line.model}: a trained adapter on pretrained embeddings, at {size}."
+        return f"{config['encoder']}, pretrained and frozen, at {size}."
+    if record.environment["pretrained_fingerprint"]:
+        return f"{config['backbone']}, pretrained and fine-tuned, at {size}."
     width = "full width" if config["width"] == 1 else f"{config['width']:g} of its width"
     return f"{config['backbone']} from scratch, at {width} and {size}."
 
 
+def _substitutes(lines: list[Line]) -> str:
+    pairs = (pair for line in lines for pair in line.row.substitutes.items())
+    return _sentences(f"{ours} takes the place of {theirs}." for theirs, ours in pairs)
+
+
+def _uploads(lines: list[Line]) -> str:
+    """By part, from each row's first run."""
+
+    def parts(record: Record) -> str:
+        sizes = sorted(record.bytes_up_by_part.items(), key=lambda entry: -entry[1])
+        return ", ".join(
+            f"{part} {size / record.visits / MEBIBYTE:.4f}"
+            for part, size in sizes
+            if part != "samples"
+        )
+
+    return _sentences(
+        f"{line.label}, in MiB: {parts(line.records[0])}."
+        for line in lines
+        if line.records[0].bytes_up
+    )
+
+
 def _data(layout: Layout, records: list[Record]) -> str:
     parts = []
-    for part in layout.parts:
+    for part in (part for part in layout.parts if part.data_kind in KINDS):
         parts.append(f"{part.dataset}, {KINDS[part.data_kind]}.")
         if own := [record.data for record in records if record.config["dataset"] == part.dataset]:
             train, test = ([n for d in own for n in d[key].values()] for key in ("train", "test"))
@@ -125,8 +158,8 @@ def _paper(layout: Layout, lines: list[Line]) -> str:
         source = f'"{layout.source}"' if layout.source else "the paper"
         parts.append(f"In parentheses, the figure printed in {source}.")
         missing = {name for line in lines for r in line.records for name in r.data["missing"]}
+        total = sum(column.domain is not None for column in layout.columns) or len(layout.parts)
         if missing and layout.parts[0].label is None:
-            total = sum(column.domain is not None for column in layout.columns)
             parts.append(f"Its average covers {total} domains, and ours {total - len(missing)}.")
     if any(line.added for line in lines):
         parts.append('Rows marked "added" are not in the paper\'s table.')
@@ -139,10 +172,17 @@ def _faults(lines: list[Line]) -> list[tuple[str, str]]:
         for record in line.records:
             if record.status != "done":
                 name = f"{_run_name(line, record)}, seed {record.config['seed']}"
-                name = line.name if record.status == "not-run" else name
+                name = (
+                    (line.label if line.row.family else line.name)
+                    if record.status == "not-run"
+                    else name
+                )
                 rows.setdefault((record.status, record.reason), {})[name] = None
     return [
-        (status.replace("-", " ").capitalize(), f"{' and '.join(names)}: {reason}.")
+        (
+            status.replace("-", " ").capitalize(),
+            f"{(' and ' if len(names) < 3 else '; ').join(names)}: {reason}.",
+        )
         for (status, reason), names in rows.items()
     ]
 
@@ -152,7 +192,10 @@ def _run_name(line: Line, record: Record) -> str:
 
 
 def _listed(settings: dict[str, object]) -> str:
-    return ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in settings.items())
+    return ", ".join(
+        f"{key.replace('_', ' ')} {'unset' if value is None else value}"
+        for key, value in settings.items()
+    )
 
 
 def _span(sizes: Iterable[int]) -> str:

@@ -1,5 +1,6 @@
 """Pictures. A row has one colour and marker in all of a figure's panels."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
@@ -13,6 +14,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from benchmark.reports.grids import title
 from benchmark.reports.summary import Cell, Line
 from benchmark.runs.layout import Layout
 from benchmark.runs.records import Evaluation
@@ -22,29 +24,74 @@ PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False}  # a label's '$' is not 
 ACCURACY = "Test accuracy (%)"
 MARKERS = "osD^vPX"
 PANEL_INCHES = 4.2, 3.4
+PANELS_ACROSS = 3
 MOST_TICKS = 30
 
 
 @rc_context(PLAIN_TEXT)
 def draw_figure(layout: Layout, lines: list[Line], path: Path) -> None:
-    panels = 2 if layout.figure == "cost" else len(layout.columns)
-    size = PANEL_INCHES[0] * panels + 1.5, PANEL_INCHES[1]
-    figure = Figure(size, layout="constrained")
-    axes = list(figure.subplots(1, panels, squeeze=False)[0])
-    if layout.figure == "cost":
-        _bars(axes[0], layout, lines, ACCURACY, lambda cell: fmean(cell.values))
-        _bars(axes[1], layout, lines, "Seconds a run", _seconds)
-    else:
-        for column, panel in enumerate(axes):
-            _curves(panel, layout, lines, column)
+    keys = list(dict.fromkeys(line.row.point[0] for line in lines if line.row.point))
+    counts = {"cost": 2, "communication": 1, "grid": len(keys)}
+    figure, axes = _panels(counts.get(str(layout.figure), len(layout.columns)))
+    match layout.figure:
+        case "cost":
+            _bars(axes[0], layout, lines, ACCURACY, lambda cell: fmean(cell.values))
+            _bars(axes[1], layout, lines, "Seconds a run", _seconds)
+        case "communication":
+            _uploads(axes[0], lines)
+        case "grid":
+            for key, panel in zip(keys, axes, strict=True):
+                _sweep(panel, lines, key)
+        case _:
+            for column, panel in enumerate(axes):
+                _curves(panel, layout, lines, column)
     for panel in axes:
-        panel.grid(axis="y", alpha=0.3)
+        panel.grid(axis="x" if layout.figure == "communication" else "y", alpha=0.3)
         panel.set_axisbelow(True)
     if (entries := axes[0].get_legend_handles_labels())[0]:
         figure.legend(*entries, loc="outside right center")
     kinds = ", ".join(dict.fromkeys(part.data_kind for part in layout.parts))
-    figure.suptitle(fill(f"{layout.title} ({layout.budget} budget, {kinds} data)", 90), size=10)
+    heading = f"{title(layout)} ({layout.budget} budget, {kinds} data)"
+    figure.suptitle(fill(heading, int(12 * figure.get_figwidth())), size=10)
     _save(figure, path)
+
+
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    rows = -(-count // PANELS_ACROSS)
+    across = -(-count // rows)
+    figure = Figure((PANEL_INCHES[0] * across + 2, PANEL_INCHES[1] * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, across, place + 1) for place in range(count)]
+
+
+def _uploads(panel: Axes, lines: list[Line]) -> None:
+    sending = [line for line in lines if line.cells[0].mean]
+    sizes = [fmean(line.cells[0].values) for line in sending]
+    bars = panel.barh(range(len(sending)), sizes, log=bool(sizes))
+    panel.bar_label(bars, fmt="%.3g", size=8, padding=2)
+    panel.set_yticks(
+        range(len(sending)), [f"{line.label}, {line.row.model}" for line in sending], size=8
+    )
+    panel.invert_yaxis()
+    panel.set_xlabel("MiB that a client uploads in a round")
+    panel.margins(x=0.15)
+
+
+def _sweep(panel: Axes, lines: list[Line], key: str) -> None:
+    """The last column, with the standard deviation over seeds. The values are evenly spaced."""
+    curves: dict[str, dict[str, Cell]] = {}
+    for line in lines:
+        if line.row.point and line.row.point[0] == key:
+            curves.setdefault(line.row.label.rpartition(", ")[0], {})[line.row.point[1]] = (
+                line.cells[-1]
+            )
+    for number, (label, cells) in enumerate(curves.items()):
+        means = [np.nan if cell.mean is None else cell.mean for cell in cells.values()]
+        spreads = [cell.deviation or 0 for cell in cells.values()]
+        panel.errorbar(
+            range(len(cells)), means, spreads, marker=MARKERS[number % len(MARKERS)], label=label
+        )
+        panel.set_xticks(range(len(cells)), list(cells))
+    panel.set(xlabel=key, ylabel=f"Test {lines[0].cells[-1].measure.heading} (%)")
 
 
 def _curves(panel: Axes, layout: Layout, lines: list[Line], column: int) -> None:
@@ -57,9 +104,11 @@ def _curves(panel: Axes, layout: Layout, lines: list[Line], column: int) -> None
         return entry.scores.get(domain, np.nan) if domain else entry.mean
 
     for number, line in enumerate(lines):
-        cell = line.cells[column]
-        steps = list(zip(*(r.history for r in cell.records), strict=True)) if cell.values else []
-        rounds, means = [s[0].round for s in steps], [fmean(map(value, s)) for s in steps]
+        cell, scored = line.cells[column], defaultdict(list)
+        for record in cell.records if cell.values else ():
+            for entry in record.history:
+                scored[entry.round].append(value(entry))
+        rounds, means = list(scored), list(map(fmean, scored.values()))
         marker = MARKERS[number % len(MARKERS)]
         panel.plot(rounds, means, marker=marker, ms=4, color=f"C{number}", label=line.label)
     measure = "Test loss (cross-entropy)" if layout.figure == "loss" else ACCURACY
@@ -88,7 +137,7 @@ def _seconds(cell: Cell) -> float:
 
 @rc_context(PLAIN_TEXT)
 def draw_partition(
-    counts: dict[str, list[int]], classes: list[str], title: str, path: Path
+    counts: dict[str, list[int]], classes: list[str], heading: str, path: Path
 ) -> None:
     """Clients by classes. White is a class that the client lacks."""
     grid = np.ma.masked_equal(np.array(list(counts.values())).T, 0)
@@ -100,7 +149,7 @@ def draw_partition(
         step = -(-len(names) // MOST_TICKS)
         axis.set_ticks(range(0, len(names), step), names[::step], size=8)
     panel.tick_params("x", rotation=90 * (max(map(len, counts)) > 3))
-    panel.set(title=title, xlabel="Client", ylabel="Class")
+    panel.set(title=heading, xlabel="Client", ylabel="Class")
     figure.colorbar(image, label="Training samples (white: none)", format="%g")
     _save(figure, path)
 

@@ -5,13 +5,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from benchmark.reports.caption import caption
-from benchmark.reports.summary import Cell, Line, best, summarise
+from benchmark.reports.grids import Entry, Grid, grids, lead, title
+from benchmark.reports.summary import summarise
 from benchmark.runs.layout import Layout
 from benchmark.runs.records import RecordStore
 from data_modules.files import write_text
 
-LEAD = "Test accuracy (%) after the last round{}. The best of ours in each column is bold."
-BY_CLIENT = ": the mean over clients, with their standard deviation in square brackets"
 TEXT_COLUMNS = 2
 
 
@@ -27,15 +26,11 @@ def write_table(layout: Layout, store: RecordStore) -> Path:
 
 def render(layout: Layout, store: RecordStore) -> str:
     lines = summarise(layout, store)
-    highest = [best(lines, column) for column in range(len(layout.columns))]
-    header = ["Method", "Model", *(escape(column.label) for column in layout.columns)]
-    body = [[_label(line), _model(line), *map(_cell, line.cells, highest)] for line in lines]
-    stand_in = any(part.data_kind == "stand-in" for part in layout.parts)
     blocks = [
-        f"# {escape(layout.title)}" + (" (stand-in data)" if stand_in else ""),
+        f"# {escape(title(layout))}",
         f"![{escape(layout.title)}]({quote(layout.id)}.png)" if layout.figure else "",
-        LEAD.format(BY_CLIENT if any(part.scores_clients for part in layout.parts) else ""),
-        _grid(header, body),
+        lead(layout, lines),
+        *map(_section, grids(layout, lines)),
         "\n".join(f"- **{head}:** {escape(text)}" for head, text in caption(layout, lines)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -47,33 +42,27 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _label(line: Line) -> str:
-    return escape(line.label) + (" (added)" if line.added else "")
+def _section(grid: Grid) -> str:
+    header, body = ["Method", "Model", *map(escape, grid.headings)], []
+    for family, rows in grid.sections.items():
+        if family:
+            body.append([f"**{escape(family)}**", *[""] * (len(header) - 1)])
+        body += [[escape(row.label), escape(row.model), *map(_entry, row.entries)] for row in rows]
+    return (f"## {escape(grid.title)}\n\n" if grid.title else "") + padded(header, body)
 
 
-def _model(line: Line) -> str:
-    width = line.records[0].config["width"] if line.records else 1
-    return escape(line.model) + ("" if width == 1 else f" ×{width:g}")
+def _entry(entry: Entry) -> str:
+    return (f"**{entry.ours}**" if entry.is_best else entry.ours) + entry.suffix
 
 
-def _cell(cell: Cell, highest: float | None) -> str:
-    if cell.mean is None:
-        ours = "–" if cell.status == "done" else cell.status.replace("-", " ")
-    else:
-        ours = f"{cell.mean:.2f}" + ("" if cell.deviation is None else f" ± {cell.deviation:.2f}")
-        ours = f"**{ours}**" if cell.mean == highest else ours
-        ours += "" if cell.spread is None else f" [{cell.spread:.1f}]"
-    return f"{ours} ({cell.reported})" if cell.reported else ours
-
-
-def _grid(header: list[str], body: list[list[str]]) -> str:
+def padded(header: list[str], body: list[list[str]]) -> str:
     """Padded, so that it also reads well in a terminal."""
     widths = [max(3, *map(len, column)) for column in zip(header, *body, strict=True)]
     rule = ["-" * w if i < TEXT_COLUMNS else "-" * (w - 1) + ":" for i, w in enumerate(widths)]
 
     def row(cells: list[str]) -> str:
         pairs = enumerate(zip(cells, widths, strict=True))
-        padded = (cell.ljust(w) if i < TEXT_COLUMNS else cell.rjust(w) for i, (cell, w) in pairs)
-        return f"| {' | '.join(padded)} |"
+        texts = (cell.ljust(w) if i < TEXT_COLUMNS else cell.rjust(w) for i, (cell, w) in pairs)
+        return f"| {' | '.join(texts)} |"
 
     return "\n".join(map(row, [header, rule, *body]))

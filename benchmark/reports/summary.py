@@ -3,35 +3,54 @@
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from benchmark.runs.layout import Layout, LayoutColumn, LayoutRow
+from benchmark.reports.measures import MEASURES, Measure
+from benchmark.runs.layout import Layout, LayoutColumn, LayoutRow, Selection
 from benchmark.runs.records import Record, RecordStore
 from benchmark.tables.reported import reported_table
+
+PUBLISHED_KINDS = ("full", "sample", "missing")
 
 
 @dataclass(frozen=True)
 class Cell:
-    records: list[Record]
-    """One for each seed that has ended."""
-    planned: int
-    domain: str | None
+    parts: list[list[Record]]
+    """For each part that has runs, a record for each seed that has ended."""
+    column: LayoutColumn
+    measure: Measure
+    selection: Selection
     scores_clients: bool
+    lacks_data: bool
     reported: str | None
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for part in self.parts for record in part]
 
     @property
     def status(self) -> str:
         """One seed that diverged or failed marks the cell: the others' mean would flatter it."""
         faults = [record.status for record in self.records if record.status != "done"]
-        return faults[0] if faults else "pending" if self.planned and not self.records else "done"
+        if faults or self.lacks_data:
+            return faults[0] if faults else "not-run"
+        return "pending" if self.parts and not self._whole_seeds() else "done"
+
+    @property
+    def by_seed(self) -> dict[int, float]:
+        values = {}
+        for seed in self._whole_seeds() if self.status == "done" else ():
+            runs = (record for record in self.records if record.config["seed"] == seed)
+            own = [self.measure.value(run, self.column.domain, self.selection) for run in runs]
+            if None not in own:
+                values[seed] = fmean(value for value in own if value is not None)
+        return values
 
     @property
     def values(self) -> list[float]:
-        scored = self.records if self.status == "done" else []
-        values = (r.mean if self.domain is None else r.scores.get(self.domain) for r in scored)
-        return [value for value in values if value is not None]
+        return list(self.by_seed.values())
 
     @property
     def mean(self) -> float | None:
-        return round(fmean(self.values), 2) if self.values else None
+        return round(fmean(self.values), self.measure.digits) if self.values else None
 
     @property
     def deviation(self) -> float | None:
@@ -44,20 +63,32 @@ class Cell:
         spreads = [record.spread for record in self.records if record.spread is not None]
         return fmean(spreads) if self.scores_clients and spreads else None
 
+    def _whole_seeds(self) -> list[int]:
+        """Those that have ended in every part."""
+        seeds = [{record.config["seed"] for record in part} for part in self.parts]
+        return sorted(set.intersection(*seeds)) if seeds else []
+
 
 @dataclass(frozen=True)
 class Line:
-    label: str
-    model: str
+    row: LayoutRow
     added: bool
     """Whether the paper's table lacks this method."""
     parts: list[list[Record]]
-    planned: int
     cells: list[Cell]
+    """For each of the table's measures in turn, one a column."""
+
+    @property
+    def label(self) -> str:
+        return self.row.label + (f" ({self.row.caveat})" if self.row.caveat else "")
 
     @property
     def name(self) -> str:
-        return f"{self.label} on {self.model}"
+        return f"{self.label} on {self.row.model}"
+
+    @property
+    def planned(self) -> int:
+        return sum(map(len, self.row.runs))
 
     @property
     def records(self) -> list[Record]:
@@ -68,22 +99,46 @@ def summarise(layout: Layout, store: RecordStore) -> list[Line]:
     return [_line(layout, row, store) for row in layout.rows]
 
 
+def families(lines: list[Line]) -> dict[str | None, list[Line]]:
+    """Rows without a heading come first."""
+    headings = dict.fromkeys(
+        sorted((line.row.family for line in lines), key=lambda f: f is not None)
+    )
+    return {heading: [line for line in lines if line.row.family == heading] for heading in headings}
+
+
 def best(lines: list[Line], column: int) -> float | None:
-    means = (line.cells[column].mean for line in lines)
-    return max((mean for mean in means if mean is not None), default=None)
+    means = [mean for line in lines if (mean := line.cells[column].mean) is not None]
+    pick = min if lines[0].cells[column].measure.lower_is_better else max
+    return pick(means) if means else None
+
+
+def shows_spread(layout: Layout) -> bool:
+    """The record has the spread of the last round's plain accuracy."""
+    return layout.measures == ["accuracy"] and layout.selection == "last"
 
 
 def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
     parts = [[record for run in runs if (record := store.read(run))] for runs in row.runs]
     paper = reported_table(layout.reported)
 
-    def cell(column: LayoutColumn) -> Cell:
-        part, reported = layout.parts[column.part], None
-        if part.data_kind in ("full", "sample"):
-            reported = paper.figure(row.reported, row.model, column.reported)
-        planned = len(row.runs[column.part])
-        return Cell(parts[column.part], planned, column.domain, part.scores_clients, reported)
+    def cell(column: LayoutColumn, measure: Measure) -> Cell:
+        own, reported = [layout.parts[number] for number in column.parts], None
+        if all(part.data_kind in PUBLISHED_KINDS for part in own):
+            name = column.reported
+            if measure is not MEASURES["accuracy"]:
+                name = name.removesuffix("Avg") + measure.reported
+            reported = paper.figure(row.reported, row.reported_model or row.model, name)
+        return Cell(
+            parts=[parts[number] for number in column.parts if row.runs[number]],
+            column=column,
+            measure=measure,
+            selection=layout.selection,
+            scores_clients=own[0].scores_clients and shows_spread(layout),
+            lacks_data=any(part.data_kind == "missing" for part in own),
+            reported=reported,
+        )
 
     added = bool(paper.cells) and not paper.has_row(row.reported)
-    cells = [cell(column) for column in layout.columns]
-    return Line(row.label, row.model, added, parts, sum(map(len, row.runs)), cells)
+    cells = [cell(column, MEASURES[name]) for name in layout.measures for column in layout.columns]
+    return Line(row, added, parts, cells)

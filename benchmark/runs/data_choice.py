@@ -11,14 +11,13 @@ Chosen = dict[str, DomainDataModule]
 
 
 def choose_data(
-    names: list[str], request: Request, reduced: bool, may_stand_in: bool
+    names: list[str], request: Request, reduced: bool, may_stand_in: bool, may_stay_empty: bool
 ) -> tuple[Chosen, list[str]]:
     """The data for each name, and what the user must be told about it."""
     offline = request.offline or request.dry_run
     chosen = {name: open_dataset(name, request.data_root, offline) for name in dict.fromkeys(names)}
     for data in chosen.values():
         data.setup()
-    anything = any(data.domains for data in chosen.values())
     notes = []
     for name, data in chosen.items():
         if not data.missing:
@@ -36,8 +35,8 @@ def choose_data(
             chosen[name] = open_dataset(data.stand_in)
             chosen[name].setup()
             notes.append(f"{why} So this table uses the stand-in {data.stand_in}, not {name}.")
-        elif reduced and anything:
-            notes.append(f"{why} Its columns stay empty.")
+        elif reduced and may_stay_empty:
+            notes.append(f"{data.name} is not run. {why} {_remedy(data, reduced)}")
         else:
             raise InputError(f"{why}\n{_remedy(data, reduced)}")
     return chosen, notes

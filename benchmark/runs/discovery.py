@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 
 from benchmark.federation import Method
-from data_modules.errors import InputError
+from data_modules.errors import InputError, unknown
 from data_modules.files import file_digest, short_hash
 from data_modules.names import canonical, look_up
 
@@ -33,8 +33,19 @@ class Found:
 def find_method(name: str) -> Found:
     if name.endswith(".py"):
         return _from_file(Path(name).expanduser().resolve())
+    base, plus, addition = name.rpartition("+")
+    if plus:
+        return _combined(find_method(base), find_method(addition))
     method = look_up("method", name, installed_methods())
     return Found(method, method.name, str(method.revision))
+
+
+def _combined(base: Found, addition: Found) -> Found:
+    if not addition.method.over:
+        additions = [name for name, method in installed_methods().items() if method.over]
+        raise unknown("addition to a method", addition.method.name, additions)
+    reference = f"{base.reference}+{addition.reference}"
+    return Found(addition.method.over(base.method), reference, f"{base.version}+{addition.version}")
 
 
 @cache

@@ -20,18 +20,22 @@ from data_modules.files import short_hash
 @dataclass(frozen=True)
 class Job:
     label: str
+    caveat: str | None
     column: str | None
     config: RunConfig
     method_reference: str
     method_version: str
     backbone: Backbone
+    other_fingerprints: list[str]
+    unavailable: str | None
+    """Why it cannot be run."""
     data: DomainDataModule
     device: torch.device
 
     @cached_property
     def id(self) -> str:
         """A hash of everything that the result depends on."""
-        fingerprints = [self.data.fingerprint, self.backbone.fingerprint]
+        fingerprints = [self.data.fingerprint, self.backbone.fingerprint, *self.other_fingerprints]
         revisions = [ENGINE_REVISION, self.method_version]
         # Without the settings that are unset, so that a new optional one changes no id.
         settings = self.config.model_dump(mode="json", exclude_none=True)
@@ -56,6 +60,7 @@ class Job:
             id=self.id,
             config=self.config.model_dump(mode="json"),
             status=status,
+            caveat=self.caveat,
             data=data | (sizes or {}),
             environment=environment(self.device) | origin,
             **results,

@@ -3,15 +3,13 @@
 import platform
 import re
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import torch
-from threadpoolctl import threadpool_limits
 
 from data_modules.errors import InputError
 
@@ -30,18 +28,6 @@ def choose_device(name: str) -> torch.device:
         count = torch.cuda.device_count()
         raise InputError(f"There is no device {name}: PyTorch sees {count} GPUs. Use --device cpu.")
     return torch.device("cuda", index)
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """The order of a sum, and so the weights, would otherwise depend on the number of cores."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @cache

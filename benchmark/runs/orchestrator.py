@@ -8,7 +8,7 @@ from benchmark.runs.estimate import estimate_seconds, wall_seconds
 from benchmark.runs.executor import default_workers, in_this_process, in_workers
 from benchmark.runs.job import Job
 from benchmark.runs.plan import Plan
-from benchmark.runs.progress import Meter, describe, duration
+from benchmark.runs.progress import Meter, duration
 from benchmark.runs.records import Record, RecordStore
 from benchmark.runs.tracking import Tracker
 from data_modules.errors import InputError
@@ -41,11 +41,14 @@ class Orchestrator:
         records = {job.id: record for job in plan.jobs if (record := self.finished(job))}
         pending = [job for job in plan.jobs if job.id not in records]
         seconds, workers = self._schedule(plan, pending)
+        unrun: dict[str, dict[str, None]] = {}
         for job in pending:
-            if reason := job.backbone.unavailable:
-                log.warning("%s is not run: %s.", describe(job), reason)
-                records[job.id] = job.record("not-run", reason=reason)
+            if job.unavailable:
+                unrun.setdefault(job.unavailable, {})[job.label] = None
+                records[job.id] = job.record("not-run", reason=job.unavailable)
                 self.store.write(records[job.id])
+        for reason, labels in unrun.items():
+            log.warning("Not run: %s: %s.", ", ".join(labels), reason)
         on_change()
 
         jobs = sorted((j for j in pending if j.id not in records), key=lambda j: -seconds[j.id])
@@ -66,7 +69,7 @@ class Orchestrator:
     def _schedule(self, plan: Plan, pending: list[Job]) -> tuple[dict[str, float], int]:
         for note in plan.notes:
             log.warning("%s", note)
-        jobs = [job for job in pending if plan.request.dry_run or not job.backbone.unavailable]
+        jobs = [job for job in pending if plan.request.dry_run or not job.unavailable]
         reused = len(plan.jobs) - len(pending)
         if not jobs:
             log.info("Nothing to train: %d of %d runs are finished.", reused, len(plan.jobs))
@@ -79,7 +82,7 @@ class Orchestrator:
         line = f"{len(jobs)} to train on {datasets}, {workers} at a time; {reused} reused."
         if seconds:
             line += f" About {duration(wall_seconds(list(seconds.values()), workers))}"
-            frozen = any("frozen-encoder" in job.backbone.offers for job in jobs)
+            frozen = not all(job.backbone.reads_images for job in jobs)
             line += ", and one pass of the frozen encoder if it is not cached." if frozen else "."
         log.info("Runs: %s", line)
         return seconds, workers

@@ -1,33 +1,39 @@
 """A table's jobs, by part, row and seed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from benchmark.protocols import Protocol
 from benchmark.runs.job import Job
 from benchmark.runs.layout import Layout, LayoutColumn, LayoutPart, LayoutRow
 from benchmark.runs.request import Request
+from benchmark.runs.resolution import Resolved
+from benchmark.runs.rows import Point
 from benchmark.tables.budgets import BUDGETS
 from benchmark.tables.spec import Column, Row, Table
 from data_modules.base import DomainDataModule
 
+AVERAGE = "Avg."
+
+
+@dataclass(frozen=True)
+class PlannedRow:
+    row: Row
+    point: Point | None
+    resolved: Resolved
+
 
 @dataclass(frozen=True)
 class Part:
-    """The runs of one of the table's own columns, or of all of a table that has none."""
+    """The runs on one partition of the data: a column's, or those that hold one domain out."""
 
     column: Column | None
     data: DomainDataModule
     protocol: Protocol
+    target: str | None
     rows: list[list[Job]]
     """For each row, a job for each seed. There are none if the data cannot be had."""
-
-    def columns(self, number: int) -> list[LayoutColumn]:
-        if self.column:
-            label = self.column.label
-            return [LayoutColumn(label=label, reported=self.column.reported or label, part=number)]
-        domains = () if self.protocol.scores_clients else self.data.domain_names
-        columns = [LayoutColumn(label=d, reported=d, part=number, domain=d) for d in domains]
-        return [*columns, LayoutColumn(label="Avg.", reported="Avg", part=number)]
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,8 @@ class Plan:
     table: Table
     request: Request
     budget: str
-    rows: list[Row]
+    seeds: list[int]
+    rows: list[PlannedRow]
     parts: list[Part]
     notes: list[str]
     partition_notes: list[str]
@@ -46,33 +53,74 @@ class Plan:
         return list({job.id: job for job in jobs}.values())
 
     def layout(self) -> Layout:
-        planned = next(part for part in self.parts if part.rows[0])
         rows = [
             LayoutRow(
-                label=job.label,
-                reported=row.reported or job.label,
-                model=job.backbone.title,
+                label=planned.resolved.label,
+                caveat=planned.resolved.caveat,
+                family=planned.resolved.family,
+                point=planned.point,
+                reported=planned.row.reported or planned.resolved.label,
+                model=planned.resolved.backbone.title,
+                reported_model=planned.resolved.reported_model,
+                substitutes=planned.resolved.substitutes,
                 runs=[[job.id for job in part.rows[number]] for part in self.parts],
             )
-            for number, (row, (job, *_)) in enumerate(zip(self.rows, planned.rows, strict=True))
+            for number, planned in enumerate(self.rows)
         ]
         parts = [
             LayoutPart(
                 label=part.column.label if part.column else None,
                 dataset=part.data.name,
-                data_kind=part.data.kind,
+                data_kind=part.data.kind if part.data.domains else "missing",
                 scores_clients=part.protocol.scores_clients,
+                target=part.target,
             )
             for part in self.parts
         ]
+        from_table = self.table.model_dump(
+            include={"id", "title", "source", "reported", "measures"}
+        )
         return Layout(
-            **self.table.model_dump(include={"id", "title", "source", "reported", "figure"}),
+            **from_table,
+            figure="grid" if self.rows[0].point else self.table.figure,
             budget=self.budget,
             reduced=BUDGETS[self.budget].reduced,
-            seeds=[job.config.seed for job in planned.rows[0]],
+            seeds=self.seeds,
             changes=self.request.assignments,
+            variant=self.request.variant(),
             notes=self.notes,
+            remarks=self.table.notes,
             parts=parts,
-            columns=[c for number, part in enumerate(self.parts) for c in part.columns(number)],
+            columns=list(self._columns()),
             rows=rows,
         )
+
+    def _columns(self) -> Iterator[LayoutColumn]:
+        by_domain = self.table.by_domain
+        for column, members in groupby(enumerate(self.parts), lambda entry: entry[1].column):
+            numbers, parts = zip(*members, strict=True)
+            name, first = parts[0].data.name, parts[0]
+            label = column.label if column else name if first.target and not by_domain else AVERAGE
+            if first.target and by_domain:
+                for number, part in zip(numbers, parts, strict=True):
+                    target = str(part.target)
+                    yield LayoutColumn(
+                        group=column and label, label=target, reported=name + target, parts=[number]
+                    )
+                yield LayoutColumn(
+                    group=column and label, label=AVERAGE, reported=f"{name} Avg", parts=numbers
+                )
+            elif first.target:
+                yield LayoutColumn(label=label, reported=f"{name} Avg", parts=numbers)
+            elif column:
+                yield LayoutColumn(label=label, reported=column.reported or label, parts=numbers)
+            else:
+                for domain in (
+                    first.data.domain_names
+                    if by_domain and not first.protocol.scores_clients
+                    else ()
+                ):
+                    yield LayoutColumn(label=domain, reported=domain, parts=numbers, domain=domain)
+                yield LayoutColumn(label=AVERAGE, reported="Avg", parts=numbers)
+        if self.parts[0].target and not by_domain and len(self.table.columns) > 1:
+            yield LayoutColumn(label=AVERAGE, reported="Average Avg", parts=range(len(self.parts)))

@@ -8,17 +8,18 @@ import torch
 from benchmark.config import RunConfig, validated
 from benchmark.protocols import PROTOCOLS, find_protocol
 from benchmark.runs.data_choice import choose_data
-from benchmark.runs.discovery import find_method
 from benchmark.runs.job import Job
 from benchmark.runs.machine import choose_device
-from benchmark.runs.plan import Part, Plan
+from benchmark.runs.plan import Part, Plan, PlannedRow
 from benchmark.runs.request import Request
 from benchmark.runs.resolution import Resolved, resolve
+from benchmark.runs.rows import chosen_rows
 from benchmark.tables.budgets import BUDGETS
-from benchmark.tables.spec import Column, Row, Table
+from benchmark.tables.spec import Column, Table
 from data_modules.base import DomainDataModule
-from data_modules.errors import InputError, unknown
-from data_modules.names import canonical, look_up
+from data_modules.catalog import open_dataset
+from data_modules.errors import InputError
+from data_modules.names import look_up
 
 log = logging.getLogger("fedshift")
 PARTITION_KEYS = {"seed", "train_samples", "test_samples"}.union(
@@ -26,44 +27,98 @@ PARTITION_KEYS = {"seed", "train_samples", "test_samples"}.union(
 )
 
 
-def plan_table(table: Table, request: Request, may_stand_in: bool = True) -> Plan:
+def plan_table(table: Table, request: Request, single_run: bool = False) -> Plan:
     device = choose_device(request.device)
     budget = _budget_name(request, device)
-    rows, tables = _chosen_rows(table, request), table.parts()
-    _check_tuned_methods_run(request, rows)
-    resolved = [[resolve(part, row, budget, request) for row in rows] for _, part in tables]
+    if request.dataset:
+        table = table.model_copy(update={"dataset": request.dataset, "columns": []})
+    rows, tables = chosen_rows(table, request), table.parts()
     datasets = [part.dataset for _, part in tables]
-    chosen, notes = choose_data(datasets, request, BUDGETS[budget].reduced, may_stand_in)
+    for name in datasets:  # a misspelt one is refused before any weights are fetched
+        open_dataset(name, request.data_root)
+    resolved = [
+        [resolve(part, row, budget, request, single_run) for row, _ in rows] for _, part in tables
+    ]
+    reduced = BUDGETS[budget].reduced
+    may_stay_empty = not single_run and bool(table.columns or request.dataset)
+    chosen, notes = choose_data(
+        datasets, request, reduced, not single_run and not request.dataset, may_stay_empty
+    )
 
     seeds = request.seeds or range(min(table.seeds, table.budget(budget).seeds or table.seeds))
     parts = []
     for (column, part), own_rows in zip(tables, resolved, strict=True):
-        data = chosen[part.dataset]
-        planned = seeds if data.domains or request.dry_run else []
-        jobs = [[_job(row, column, data, seed, device) for seed in planned] for row in own_rows]
-        parts.append(Part(column, data, find_protocol(part.protocol), jobs))
+        data, protocol = chosen[part.dataset], find_protocol(part.protocol)
+        for target in _targets(data, own_rows[0], single_run) if protocol.holds_out else [None]:
+            present = target in data.domains if target else bool(data.domains)
+            planned = seeds if present or request.dry_run else []
+            jobs = [
+                [_job(row, column, data, target, seed, device) for seed in planned]
+                for row in own_rows
+            ]
+            parts.append(Part(column, data, protocol, target, jobs))
     partition_notes = [note for part in parts for note in _try_partitions(part)]
-    return Plan(table, request, budget, rows, parts, notes, partition_notes)
+    planned_rows = [
+        PlannedRow(row, point, own) for (row, point), own in zip(rows, resolved[0], strict=True)
+    ]
+    return Plan(table, request, budget, list(seeds), planned_rows, parts, notes, partition_notes)
+
+
+def _targets(data: DomainDataModule, row: Resolved, single_run: bool) -> list[str | None]:
+    if asked := row.settings["target"]:
+        target = data.domain_name(asked)
+        if target in data.missing and single_run:
+            raise InputError(f"The target {target} cannot be had: {data.missing[target]}.")
+        return [target]
+    if single_run:
+        target = list(data.domains)[-1]
+        log.info("Held out: %s, the last domain. --target chooses another.", target)
+        return [target]
+    return list(data.domain_names)
 
 
 def _job(
-    row: Resolved, column: Column | None, data: DomainDataModule, seed: int, device: torch.device
+    row: Resolved,
+    column: Column | None,
+    data: DomainDataModule,
+    target: str | None,
+    seed: int,
+    device: torch.device,
 ) -> Job:
     if data.dense and "dense-output" not in row.backbone.offers:
         raise InputError(f"{data.name} is labelled by masks, and the backbone only classifies.")
-    settings = row.settings | {"dataset": data.name, "seed": seed, "device": device.type}
+    settings = row.settings | {
+        "dataset": data.name,
+        "target": target,
+        "seed": seed,
+        "device": device.type,
+    }
     if data.corrupted:
         if "corruptions" not in PROTOCOLS[row.settings["protocol"]].options:
             raise InputError(f"{data.name} corrupts clients, and needs --protocol {data.protocol}.")
         settings["corruptions"] = settings["corruptions"] or "ten"
-    config, found = validated(RunConfig, settings, "setting"), row.found
-    label = column.label if column else None
-    return Job(row.label, label, config, found.reference, found.version, row.backbone, data, device)
+    return Job(
+        label=row.label,
+        caveat=row.caveat,
+        column=" ".join(filter(None, [column.label if column else None, target])) or None,
+        config=validated(RunConfig, settings, "setting"),
+        method_reference=row.found.reference,
+        method_version=row.found.version,
+        backbone=row.backbone,
+        other_fingerprints=row.fingerprints,
+        unavailable=row.unavailable,
+        data=data,
+        device=device,
+    )
 
 
 def _try_partitions(part: Part) -> Iterator[str]:
     """Makes each partition of the first seed, to refuse an impossible one. Yields their notes."""
-    firsts = (row[0] for row in part.rows if row and part.data.domains)
+    firsts = (
+        row[0]
+        for row in part.rows
+        if row and part.data.domains and part.target not in part.data.missing
+    )
     distinct = {job.config.model_dump_json(include=PARTITION_KEYS): job for job in firsts}
     for job in distinct.values():
         for note in job.partition().notes:
@@ -78,31 +133,3 @@ def _budget_name(request: Request, device: torch.device) -> str:
     name = "paper" if device.type == "cuda" else "cpu"
     log.info("Budget: %s, the default on %s. --budget chooses another.", name, device)
     return name
-
-
-def _name(method: str) -> str:
-    return find_method(method).method.name
-
-
-def _chosen_rows(table: Table, request: Request) -> list[Row]:
-    rows = table.rows
-    if request.methods is not None:
-        rows = [row for row in rows if _name(row.method) in map(_name, request.methods)]
-    for method in [*(request.methods or []), *request.added]:
-        same_name = [
-            row for row in rows if canonical(_name(row.method)) == canonical(_name(method))
-        ]
-        if not same_name:
-            rows = [*rows, Row(method=method)]
-        elif method.endswith(".py") and find_method(same_name[0].method) != find_method(method):
-            raise InputError(f"{same_name[0].method} and {method} give their methods one name.")
-    if not rows:
-        raise InputError("--methods names no method. Give names with commas: fedavg,fedpte.")
-    return rows
-
-
-def _check_tuned_methods_run(request: Request, rows: list[Row]) -> None:
-    names = {_name(row.method) for row in rows}
-    for name in request.tuned_methods():
-        if canonical(name) not in map(canonical, names):
-            raise unknown("method in --set", name, names)

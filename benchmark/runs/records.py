@@ -14,14 +14,20 @@ log = logging.getLogger("fedshift")
 Status = Literal["done", "diverged", "failed", "not-run"]
 
 
-class Evaluation(BaseModel):
-    """After one round. Scores are percentages."""
+class Scores(BaseModel):
+    """Percentages, by domain or client."""
 
-    round: int
     scores: dict[str, float]
     mean: float
-    validation_scores: dict[str, float]
     validation_mean: float
+
+
+class Evaluation(Scores):
+    """Accuracy after one round."""
+
+    round: int
+    validation_scores: dict[str, float]
+    balanced: Scores | None = None
     loss: float
     """The cross-entropy on test data, averaged as `mean` is."""
 
@@ -34,17 +40,20 @@ class Record(BaseModel):
     config: dict[str, Any]
     status: Status
     reason: str | None = None
+    caveat: str | None = None
     data: dict[str, Any] = {}
     scores: dict[str, float] = {}
     mean: float | None = None
     selected_rounds: dict[str, int] = {}
     calibration_error: dict[str, float] = {}
     confusion: dict[str, list[list[int]]] = {}
+    domain_distance: float | None = None
     history: list[Evaluation] = []
     diagnostics: dict[str, list[Any]] = {}
     artifacts: dict[str, str] = {}
     bytes_up: int = 0
     bytes_down: int = 0
+    bytes_up_by_part: dict[str, int] = {}
     seconds: float = 0.0
     weights_sha256: str | None = None
     environment: dict[str, Any] = {}
@@ -54,7 +63,19 @@ class Record(BaseModel):
         """The dataset, and what sets this partition of it apart."""
         alpha, fraction = self.config.get("alpha"), self.config.get("train_fraction") or 1
         words = [f"Dir({alpha:g})" if alpha else "", f"{fraction:.0%}" if fraction < 1 else ""]
-        return " ".join(filter(None, [self.config["dataset"], *words]))
+        held_out = (target := self.config.get("target")) and f"without {target}"
+        return " ".join(filter(None, [self.config["dataset"], *words, held_out]))
+
+    @property
+    def scores_clients(self) -> bool:
+        """Whether its scores are clients', and not domains'."""
+        return self.scores.keys() != self.confusion.keys()
+
+    @property
+    def visits(self) -> int:
+        """Clients a round, times rounds."""
+        clients = max(1, round(self.config["participation"] * len(self.data["train"])))
+        return int(clients * self.config["rounds"])
 
     @property
     def spread(self) -> float | None:

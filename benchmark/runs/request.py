@@ -1,5 +1,6 @@
 """What the user asked for, beyond the table itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ class Request:
     added: list[str] = field(default_factory=list)
     assignments: list[str] = field(default_factory=list)
     """KEY=VALUE for a run setting, or METHOD.KEY=VALUE for a hyperparameter."""
+    grid: list[str] = field(default_factory=list)
+    """KEY=VALUE,VALUE,... with keys as in `assignments`."""
+    dataset: str | None = None
     encoder: str | None = None
     device: str = "auto"
     data_root: Path | None = None
@@ -31,6 +35,18 @@ class Request:
 
     def tuned_methods(self) -> set[str]:
         return {key.rsplit(".", 1)[0] for key, _ in self._pairs() if "." in key}
+
+    def variant(self) -> list[str]:
+        """How the table differs from its file, with paths cut to their last part."""
+        flags: dict[str, Sequence[str | None]] = {
+            "dataset": [self.dataset],
+            "encoder": [self.encoder],
+            "methods": self.methods or [],
+            "add": self.added,
+        }
+        named = [(flag, [Path(v).name for v in values if v]) for flag, values in flags.items()]
+        changes = [*named, ("set", self.assignments), ("grid", self.grid)]
+        return [f"--{flag} {','.join(values)}" for flag, values in changes if values]
 
     def _pairs(self) -> list[tuple[str, str | None]]:
         """Values stay text here. The typed settings that receive them convert and check them."""

@@ -17,22 +17,29 @@ ALL_OF_THE_DATA = {"train_samples": None, "hold_out_validation": True}
 
 
 def plan_run(method: str, dataset: str, protocol: str | None, request: Request) -> Plan:
-    table = _table_for(dataset, protocol)
+    table = _table_for(dataset, protocol, method)
     asked = request.settings()
     backbone = asked.get("backbone") or (FROZEN if request.encoder or "encoder" in asked else None)
     if request.encoder and backbone_name(str(backbone)) != FROZEN:
         raise InputError(f"--encoder is for the backbone '{FROZEN}', not '{backbone}'.")
     row = _row_for(table, method, backbone and backbone_name(backbone))
-    table = table.model_copy(update={"dataset": dataset, "rows": [row]})
-    return plan_table(table, replace(request, seeds=request.seeds or [0]), may_stand_in=False)
+    table = table.model_copy(update={"dataset": dataset, "rows": [row], "grid": {}})
+    return plan_table(table, replace(request, seeds=request.seeds or [0]), single_run=True)
 
 
-def _table_for(dataset: str, protocol: str | None) -> Table:
-    """The first column on this dataset and protocol, or else the first on the protocol."""
+def _table_for(dataset: str, protocol: str | None, method: str) -> Table:
+    """The first column on this dataset and protocol, or else the first on the protocol. A table
+    that has the method comes first."""
     known = dataset_class(dataset)
     protocol = find_protocol(protocol or (known.protocol if known else "in-domain")).name
     parts = (part for table in builtin_tables().values() for _, part in table.parts())
     candidates = [part for part in parts if part.protocol == protocol]
+    candidates.sort(
+        key=lambda part: (
+            all(canonical(row.method) != canonical(method) for row in part.rows)
+            or not part.reported
+        )
+    )
     for part in candidates:
         if known and known.name in (part.dataset, DATASETS[part.dataset].stand_in):
             return part
@@ -47,6 +54,10 @@ def _row_for(table: Table, method: str, backbone: str | None) -> Row:
     for row in rows:
         if row.settings.get("backbone") == backbone:
             return row
-    hyperparameters = rows[0].hyperparameters if rows else {}
-    settings = {"backbone": backbone} if backbone else {}
-    return Row(method=method, settings=settings, hyperparameters=hyperparameters)
+    row = next(
+        (row for row in rows if "backbone" not in row.settings),
+        rows[0].model_copy(update={"settings": {}}) if rows else Row(method=method),
+    )
+    return row.model_copy(
+        update={"settings": row.settings | ({"backbone": backbone} if backbone else {})}
+    )

@@ -102,7 +102,7 @@ def _metrics(record: Record) -> Iterator[tuple[str, float, int]]:
         yield "test/mean", entry.mean, entry.round
         yield "validation/mean", entry.validation_mean, entry.round
         yield "test/loss", entry.loss, entry.round
-        for name in entry.scores.keys() & record.confusion.keys():  # domains, but not clients
+        for name in () if record.scores_clients else entry.scores:
             yield f"test/{name}", entry.scores[name], entry.round
     for name, values in record.diagnostics.items():
         for step, value in enumerate(values, 1):

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -15,11 +16,12 @@ from benchmark.federation.examples import Examples
 from benchmark.federation.simulation import Federation
 from benchmark.federation.weights import weights_sha256
 from benchmark.protocols.own_splits import with_corruptions
-from benchmark.protocols.scoring import Predictions, predict
+from benchmark.protocols.scoring import Predictions, domain_distance, predict
 from benchmark.randomness import keyed
 from benchmark.runs.discovery import find_method
 from benchmark.runs.job import Job
-from benchmark.runs.records import Evaluation, Record, RecordStore, Status
+from benchmark.runs.records import Evaluation, Record, RecordStore, Scores, Status
+from data_modules.augmentation import Augment
 from data_modules.files import atomic
 from data_modules.samples import Samples
 
@@ -34,14 +36,29 @@ class Run:
         self.logs: list[dict[str, Any]] = []
 
         self.partition = with_corruptions(job.partition(), self.config)
-        targets = self.partition.targets
-        clients = self._examples(self.partition.clients)
+        targets, preprocess = self.partition.targets, job.backbone.preprocess(self.config)
+        self.clients = self._examples(self.partition.clients)
         self.tests = self._examples({name: target.test for name, target in targets.items()})
         self.validations = self._examples({name: t.validation for name, t in targets.items()})
+        own = {
+            c: examples
+            for name, examples in self.validations.items()
+            for c in targets[name].clients
+        }
+        method = find_method(job.method_reference).method
+        public = self.partition.public if "public-data" in method.needs else None
+        augment = Augment(preprocess, job.data.mirrored) if self.config.augment else None
         with keyed(self.config.seed, "weights"):
             network = job.backbone.build(self.config, job.data.classes)
-        method = find_method(job.method_reference).method
-        self.federation = Federation(method, self.config, network, list(clients.values()))
+        self.federation = Federation(
+            method,
+            self.config,
+            network,
+            [replace(examples, augment=augment) for examples in self.clients.values()],
+            validation=[own.get(name, examples) for name, examples in self.clients.items()],
+            public=self._examples({"public": public})["public"] if public else None,
+            preprocess=preprocess,
+        )
 
     def train(self, on_round: Callable[[int], None]) -> Record:
         self._resume()
@@ -61,6 +78,7 @@ class Run:
             return self._record("diverged", reason=str(reason))
 
     def _examples(self, sets: dict[str, Samples]) -> dict[str, Examples]:
+        sets = {name: samples for name, samples in sets.items() if len(samples)}
         device, images = self.job.device, [samples.images for samples in sets.values()]
         inputs = self.job.backbone.inputs(self.config, images, device)
         return {
@@ -70,24 +88,43 @@ class Run:
 
     def _evaluate(self) -> dict[str, Predictions]:
         numbers = {name: number for number, name in enumerate(self.partition.clients)}
-        validation, test = {}, {}
+        validation: dict[str, Predictions] = {}
+        test: dict[str, Predictions] = {}
         for name, target in self.partition.targets.items():
             clients = [numbers[client] for client in target.clients]
-            sets = [self.validations[name], self.tests[name]]
-            validation[name], test[name] = predict(self.federation, clients, sets)
-        scores = {name: predictions.accuracy() for name, predictions in test.items()}
-        checks = {name: predictions.accuracy() for name, predictions in validation.items()}
+            wanted = [
+                (into, sets[name])
+                for into, sets in ((validation, self.validations), (test, self.tests))
+                if name in sets
+            ]
+            predicted = predict(self.federation, clients, [examples for _, examples in wanted])
+            for (into, _), predictions in zip(wanted, predicted, strict=True):
+                into[name] = predictions
         self.history.append(
             Evaluation(
+                **_scores(Predictions.accuracy, test, validation).model_dump(),
                 round=self.federation.round,
-                scores=scores,
-                mean=fmean(scores.values()),
-                validation_scores=checks,
-                validation_mean=fmean(checks.values()),
+                validation_scores={name: own.accuracy() for name, own in validation.items()},
+                balanced=_scores(Predictions.balanced_accuracy, test, validation),
                 loss=fmean(predictions.loss() for predictions in test.values()),
             )
         )
         return test
+
+    def _source_distance(self) -> float | None:
+        sources = [
+            target for name, target in self.partition.targets.items() if name not in self.tests
+        ]
+        numbers = {name: number for number, name in enumerate(self.clients)}
+        if len(sources) < 2:
+            return None
+        features = self.federation.features
+        return domain_distance(
+            [
+                torch.cat([features(numbers[c], self.clients[c]) for c in source.clients])
+                for source in sources
+            ]
+        )
 
     def _checkpoint(self) -> None:
         state = {
@@ -111,8 +148,8 @@ class Run:
         with atomic(path) as draft:
             save_file({name: t.cpu().contiguous().clone() for name, t in weights.items()}, draft)
         by_domain = defaultdict(list)
-        for name, target in self.partition.targets.items():
-            by_domain[target.domain].append(test[name])
+        for name, predictions in test.items():
+            by_domain[self.partition.targets[name].domain].append(predictions)
         domains = {name: Predictions.joined(parts) for name, parts in by_domain.items()}
         return {
             "scores": self.history[-1].scores,
@@ -124,6 +161,7 @@ class Run:
             },
             "calibration_error": {name: d.calibration_error() for name, d in domains.items()},
             "confusion": {name: d.confusion() for name, d in domains.items()},
+            "domain_distance": self._source_distance(),
             "artifacts": {"weights": path.relative_to(self.store.folder).as_posix()},
             "weights_sha256": weights_sha256(weights),
         }
@@ -133,9 +171,9 @@ class Run:
         sampled = {client for number in rounds for client in self.federation.sampled(number)}
         sizes = {
             "train": {name: len(samples) for name, samples in self.partition.clients.items()},
-            "validation": {name: len(target.validation) for name, target in targets.items()},
-            "validation_from": {name: target.validation_from for name, target in targets.items()},
-            "test": {name: len(target.test) for name, target in targets.items()},
+            "validation": {name: len(examples) for name, examples in self.validations.items()},
+            "validation_from": {name: targets[name].validation_from for name in self.validations},
+            "test": {name: len(examples) for name, examples in self.tests.items()},
             "never_sampled": [c for k, c in enumerate(self.partition.clients) if k not in sampled],
             "notes": self.partition.notes,
         }
@@ -149,3 +187,16 @@ class Run:
             **vars(self.federation.traffic),
             **results,
         )
+
+
+def _scores(
+    metric: Callable[[Predictions], float],
+    test: dict[str, Predictions],
+    validation: dict[str, Predictions],
+) -> Scores:
+    scores = {name: metric(predictions) for name, predictions in test.items()}
+    return Scores(
+        scores=scores,
+        mean=fmean(scores.values()),
+        validation_mean=fmean(map(metric, validation.values())),
+    )

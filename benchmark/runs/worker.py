@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from benchmark.randomness import one_thread
 from benchmark.runs.job import Job
-from benchmark.runs.machine import one_thread
 from benchmark.runs.records import Record, RecordStore
 from benchmark.runs.training import Run
 from data_modules.errors import InputError

@@ -1,8 +1,10 @@
 """A budget shrinks a table's settings, the same way for every row."""
 
+from typing import Any
+
 from pydantic import Field
 
-from benchmark.config import Count, RunSettings, Settings
+from benchmark.config import Count, RunSettings, Settings, validated
 
 LIMITED = ("rounds", "train_samples", "test_samples", "batch_size", "width")
 
@@ -19,21 +21,25 @@ class Budget(Settings):
     width: float | None = Field(None, gt=0)
     image_size: int | None = Field(None, ge=16)
     encoder_size: int | None = Field(None, ge=16)
-    """The image size for a frozen encoder."""
+    """The image size for a pretrained model."""
     eval_every: Count = 1
     """The fewest rounds between two scores."""
     lr_factor: float = Field(1.0, gt=0)
+    settings: dict[str, Any] = {}
+    """Not limits: these replace the table's."""
+    substitutes: dict[str, str] = {}
+    """Smaller pretrained models, by the name of the one that each replaces."""
 
     @property
     def reduced(self) -> bool:
         return self != Budget()
 
-    def shrink(self, settings: RunSettings, frozen: bool) -> RunSettings:
+    def shrink(self, settings: RunSettings, pretrained: bool) -> RunSettings:
         if not self.reduced:
             return settings
         limits = {name: getattr(self, name) for name in LIMITED}
         limits["clients"] = settings.clients and self.clients  # unset, the data decides
-        limits["image_size"] = self.encoder_size if frozen else self.image_size
+        limits["image_size"] = self.encoder_size if pretrained else self.image_size
         update = {
             name: min(limit, getattr(settings, name) or limit)
             for name, limit in limits.items()
@@ -43,7 +49,7 @@ class Budget(Settings):
         share_of_rounds = update.get("rounds", settings.rounds) / settings.rounds
         update["eval_every"] = max(self.eval_every, round(share_of_rounds * settings.eval_every))
         update["hold_out_validation"] = True
-        return settings.model_copy(update=update)
+        return validated(RunSettings, settings.model_dump() | update | self.settings, "setting")
 
 
 BUDGETS = {

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import yaml
 
 from benchmark.config import RunSettings, validated
-from benchmark.tables.budgets import BUDGETS
-from benchmark.tables.spec import Column, Table, merged_keys
+from benchmark.tables.budgets import BUDGETS, Budget
+from benchmark.tables.spec import Column, Family, Row, Table, merged_keys
 from data_modules.errors import InputError, unknown
 from data_modules.names import look_up
 
@@ -58,22 +58,28 @@ def _inherited(parent: object, path: Path, children: tuple[Path, ...]) -> dict[s
     if path.resolve() in children:
         raise InputError("It extends itself.")
     table = read_table(_file_of(str(parent), path.parent), (*children, path.resolve()))
-    return table.model_dump(exclude={"title", "reported", "source"})
+    return table.model_dump(exclude={"title", "reported", "source", "notes"})
 
 
 def _check(table: Table) -> None:
     labels = [column.label for column in table.columns]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"Two columns are labelled '{twice[0]}'.")
-    for row in table.rows:
-        validated(RunSettings, row.settings, "setting")
     reduced = [name for name, budget in BUDGETS.items() if budget.reduced]
-    for _, part in table.parts():
-        validated(RunSettings, part.settings, "setting")
-        for name in part.budgets:
+    owners: list[Table | Column | Family | Row] = [
+        table,
+        *table.columns,
+        *table.families.values(),
+        *table.rows,
+    ]
+    for settings in table.method_settings.values():
+        validated(RunSettings, settings, "setting")
+    for owner in owners:
+        validated(RunSettings, owner.settings, "setting")
+        for name, limits in owner.budgets.items():
             if name not in reduced:
                 raise unknown("reduced budget", name, reduced)
-            part.budget(name)
+            validated(RunSettings, validated(Budget, limits, "limit").settings, "setting")
 
 
 def _anchored(table: Table, folder: Path) -> Table:

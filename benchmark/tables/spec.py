@@ -1,14 +1,25 @@
 """What a table file holds."""
 
+from collections.abc import Collection
 from typing import Any, Literal
 
 from pydantic import Field
 
 from benchmark.config import Count, Settings, validated
 from benchmark.tables.budgets import BUDGETS, Budget
+from data_modules.names import look_up
 
 Budgets = dict[str, dict[str, Any]]
-Figure = Literal["accuracy", "loss", "cost"]
+Figure = Literal["accuracy", "loss", "cost", "communication", "grid"]
+Measure = Literal[
+    "accuracy",
+    "balanced-accuracy",
+    "calibration-error",
+    "peak-accuracy",
+    "rounds-to-peak",
+    "upload",
+    "domain-distance",
+]
 
 
 class Row(Settings):
@@ -19,6 +30,23 @@ class Row(Settings):
     """Its name in the paper's table, if not its label."""
     settings: dict[str, Any] = {}
     hyperparameters: dict[str, Any] = {}
+    fixed: dict[str, Any] = {}
+    """Settings that no budget changes."""
+    budgets: Budgets = {}
+    family: str | None = None
+    """If not the first that takes its method."""
+
+
+class Family(Settings):
+    """Rows that stand on the same kind of model, and so share settings and a heading."""
+
+    title: str
+    takes: list[str] = []
+    """The methods that have all of these: their needs, or `centralized`."""
+    reported: str | None = None
+    """The model that the paper's table names for them."""
+    settings: dict[str, Any] = {}
+    budgets: Budgets = {}
 
 
 class Column(Settings):
@@ -42,6 +70,10 @@ class Table(Settings):
     reported: str | None = None
     """Its id in reported.csv."""
     figure: Figure | None = None
+    measures: list[Measure] = Field(["accuracy"], min_length=1)
+    by_domain: bool = True
+    """Whether each domain has a column beside their mean."""
+    notes: list[str] = []
     dataset: str
     protocol: str = "in-domain"
     seeds: Count = 1
@@ -50,10 +82,20 @@ class Table(Settings):
     """Changes to the reduced budgets."""
     columns: list[Column] = []
     """Without any, a row is one run, with a column for each domain."""
+    families: dict[str, Family] = {}
+    method_settings: dict[str, dict[str, Any]] = {}
+    """By method name, for any row that has that method."""
     rows: list[Row] = Field(min_length=1)
+    grid: dict[str, list[Any]] = {}
+    """Values for METHOD.KEY or a setting. Each gets a row, with everything else as it is."""
 
     def budget(self, name: str) -> Budget:
         return validated(Budget, BUDGETS[name].model_dump() | self.budgets.get(name, {}), "limit")
+
+    def family_of(self, row: Row, traits: Collection[str]) -> Family | None:
+        if row.family:
+            return look_up("family", row.family, self.families)
+        return next((f for f in self.families.values() if set(f.takes) <= set(traits)), None)
 
     def parts(self) -> list[tuple[Column | None, "Table"]]:
         """For each column, the table of that column alone."""

@@ -18,6 +18,7 @@ from benchmark.federation import (
     Aggregator,
     Channel,
     Client,
+    Context,
     Message,
     Method,
     Network,
@@ -147,8 +148,9 @@ class FDAMetaAggregator(Aggregator[FDAMetaSettings]):
             self.projection = projection.from_eigenvectors(updated)
 
 
-def with_chosen_head(network: Network, settings: FDAMetaSettings) -> Network:
-    return with_gaussian_head(network, settings) if settings.classifier == "gaussian" else network
+def with_chosen_head(network: Network, context: Context[FDAMetaSettings]) -> Network:
+    gaussian = context.settings.classifier == "gaussian"
+    return with_gaussian_head(network, context) if gaussian else network
 
 
 FDA_META = Method(

@@ -14,7 +14,8 @@ import torch
 
 from benchmark.federation.messages import size_in_bytes
 from benchmark.protocols.dirichlet import SMALLEST_CLIENT, dirichlet_split
-from benchmark.runs.machine import environment, one_thread
+from benchmark.randomness import one_thread
+from benchmark.runs.machine import environment
 from benchmark.runs.records import RecordStore
 from benchmark.runs.request import Request
 from benchmark.runs.single_run import plan_run

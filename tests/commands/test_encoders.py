@@ -8,12 +8,12 @@ import open_clip
 import pytest
 import timm
 import torch
+from benchmark.backbones.encoders import CLIP_ARCHITECTURE, prompt
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
 from benchmark.backbones.catalog import find_backbone
-from benchmark.backbones.encoders import CLIP_ARCHITECTURE, prompt
 from benchmark.config import RunSettings
 from toys import markdown_rows, striped_images
 

@@ -1,0 +1,42 @@
+"""Weights that the suite trains itself, once, in the place of those that cannot be had."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import nn
+
+from benchmark.randomness import keyed, one_thread
+from data_modules.files import atomic, cache_directory, short_hash
+
+log = logging.getLogger("fedshift")
+
+
+def home_made_path(name: str, recipe: object) -> Path:
+    return cache_directory() / "weights" / f"{name}-{short_hash(recipe)}.safetensors"
+
+
+def train_once(path: Path, train: Callable[[], nn.Module], announcement: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not _is_whole(path):
+            log.info("%s", announcement)
+            with keyed(path.stem), one_thread():
+                weights = train().state_dict()
+            with atomic(path) as draft:
+                save_file({name: t.contiguous() for name, t in weights.items()}, draft)
+    return path
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with safe_open(path, "pt"):
+            return True
+    except FileNotFoundError:
+        return False
+    except SafetensorError:
+        log.warning("%s is damaged and will be rebuilt.", path)
+        return False

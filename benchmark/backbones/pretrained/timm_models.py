@@ -1,0 +1,124 @@
+"""Any timm model, with weights from the hub or from a file."""
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from benchmark.backbones.pretrained.encoder import Access, Encoder
+from benchmark.backbones.pretrained.hub import hub_file
+from data_modules.errors import UnavailableError
+from data_modules.transforms import Preprocess
+
+LARGEST_DEFAULT_SIZE = 224  # no image is stored larger
+IN_TRANSFORMERS_FORMAT = {
+    "facebook/dinov2-small": "vit_small_patch14_dinov2.lvd142m",
+    "google/vit-base-patch16-224": "vit_base_patch16_224.orig_in21k_ft_in1k",
+}
+"""Their makers' own repositories, and the timm models that take the same weights."""
+RENAMED = {
+    r"^vit\.": "",
+    r"^embeddings\.cls_token": "cls_token",
+    r"^embeddings\.position_embeddings": "pos_embed",
+    r"^embeddings\.patch_embeddings\.projection": "patch_embed.proj",
+    r"^encoder\.layer": "blocks",
+    r"^layernorm": "norm",
+    r"layernorm_before": "norm1",
+    r"layernorm_after": "norm2",
+    r"attention\.output\.dense": "attn.proj",
+    r"attention\.attention": "attn",
+    r"intermediate\.dense": "mlp.fc1",
+    r"output\.dense": "mlp.fc2",
+    r"layer_scale(\d)\.lambda1": r"ls\1.gamma",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timm(Encoder):
+    architecture: str
+
+    def published_weights(self, access: Access) -> Path:
+        card, offline = _card(self.architecture), access != Access.DOWNLOAD
+        if self.name in IN_TRANSFORMERS_FORMAT:
+            return hub_file(self.name, "model.safetensors", offline)
+        if not card.hf_hub_id:
+            raise UnavailableError(f"timm publishes no weights for {self.name} on the hub")
+        filename = card.hf_hub_filename or "model.safetensors"
+        if filename == "open_clip_pytorch_model.bin":
+            filename = "open_clip_model.safetensors"
+        return hub_file(card.hf_hub_id, filename, offline)
+
+    def preprocess(self, image_size: int | None) -> Preprocess:
+        card = _card(self.architecture)
+        size = image_size or min(card.input_size[-1], LARGEST_DEFAULT_SIZE)
+        patch = int(found[1]) if (found := re.search(r"patch(\d+)", self.architecture)) else 1
+        return Preprocess(max(patch, size - size % patch), card.mean, card.std, "bicubic")
+
+    def image_model(self, weights: Path, image_size: int) -> nn.Module:
+        size = {"img_size": image_size} if _card(self.architecture).fixed_input_size else {}
+        try:
+            source: dict[str, Any] = {"file": str(weights), "custom_load": False}
+            if self.name in IN_TRANSFORMERS_FORMAT:
+                source = {"state_dict": _from_transformers(load_file(weights))}
+            model: nn.Module = timm.create_model(
+                self.architecture,
+                pretrained=True,
+                pretrained_cfg_overlay=source,
+                num_classes=0,
+                **size,
+            )
+        except Exception as fault:  # each file format fails in its own way
+            raise self.unreadable(
+                weights, f"timm's weights for {self.architecture}", fault
+            ) from fault
+        return model
+
+
+def find_timm(name: str, file: Path | None = None) -> Timm | None:
+    try:
+        card = _card(IN_TRANSFORMERS_FORMAT.get(name, name.removeprefix("timm/")))
+    except RuntimeError:  # a known architecture with an unknown tag
+        return None
+    if card is None:
+        return None
+    architecture = f"{card.architecture}.{card.tag}" if card.tag else card.architecture
+    if file:
+        name, title = f"{name}:{file.name}", f"{name} from {file.name}"
+    else:
+        name = title = name if name in IN_TRANSFORMERS_FORMAT else architecture
+    with torch.device("meta"):
+        model = timm.create_model(architecture)
+    kinds = {
+        "vit": type(model) is timm.models.VisionTransformer and model.cls_token is not None,
+        "batch-norm": any(isinstance(module, nn.BatchNorm2d) for module in model.modules()),
+    }
+    offers = frozenset(kind for kind, offered in kinds.items() if offered)
+    return Timm(name=name, title=title, offers=offers, file=file, architecture=architecture)
+
+
+def nearest_timm_name(name: str, others: list[str]) -> str | None:
+    known = [*others, *IN_TRANSFORMERS_FORMAT, *timm.list_pretrained()]
+    return next(iter(get_close_matches(name, known, n=1)), None)
+
+
+def _card(architecture: str) -> Any:
+    return timm.models.get_pretrained_cfg(architecture)
+
+
+def _from_transformers(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    weights = {}
+    for name, tensor in tensors.items():
+        if not name.startswith(("classifier.", "embeddings.mask_token")):
+            for pattern, replacement in RENAMED.items():
+                name = re.sub(pattern, replacement, name)
+            weights[name] = tensor
+    for name in [name for name in weights if ".query." in name]:
+        parts = [weights.pop(name.replace("query", part)) for part in ("query", "key", "value")]
+        weights[name.replace("query", "qkv")] = torch.cat(parts)
+    return weights

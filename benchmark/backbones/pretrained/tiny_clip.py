@@ -1,0 +1,72 @@
+"""A stand-in for CLIP: the same architecture at a toy's size, which knows only digits."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.functional import cross_entropy, interpolate, normalize
+
+from benchmark.backbones.pretrained.home_made import home_made_path, train_once
+from benchmark.backbones.pretrained.towers import Towers
+from data_modules.generated.captioned_digits import SIDE, captioned_digits
+from data_modules.transforms import CLIP_STATISTICS, Preprocess
+
+REVISION = 1
+ARCHITECTURE: dict[str, Any] = {
+    "embed_dim": 64,
+    "quick_gelu": True,
+    # Four patches a side, for Fed-DIP's finest scale.
+    "vision_cfg": {
+        "image_size": SIDE,
+        "patch_size": 8,
+        "width": 128,
+        "head_width": 32,
+        "layers": 3,
+    },
+    "text_cfg": {"width": 48, "heads": 2, "layers": 3},
+}
+STEPS, BATCH, RATE = 1500, 64, 7e-4
+
+
+def weights_path() -> Path:
+    return home_made_path("tiny-clip", [REVISION, ARCHITECTURE, STEPS, BATCH, RATE])
+
+
+def weights() -> Path:
+    announcement = "Pre-training tiny-clip on generated digits. It takes a few minutes, once."
+    return train_once(weights_path(), pretrain, announcement)
+
+
+def pretrain() -> nn.Module:
+    from open_clip import CLIP
+
+    clip: nn.Module = CLIP(**ARCHITECTURE)
+    _initialize_for_a_short_run(clip.visual)
+    towers, preprocess = Towers(clip), Preprocess(SIDE, *CLIP_STATISTICS)
+    parameters = list(clip.requires_grad_().parameters())
+    optimizer = torch.optim.AdamW(parameters, RATE, (0.9, 0.98), weight_decay=0.01, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, RATE, STEPS, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
+    )
+    for _ in range(STEPS):
+        images, captions, true_of = captioned_digits(BATCH)
+        logits = towers.logits(towers(preprocess(images)), towers.text(captions))
+        # CLIP's symmetric loss, in which every true pair is a positive.
+        pairs = (logits, true_of), (logits.T, true_of.T)
+        loss = sum(cross_entropy(x, normalize(truth.float(), p=1)) for x, truth in pairs)
+        optimizer.zero_grad()
+        torch.autograd.backward(torch.as_tensor(loss))
+        optimizer.step()
+        schedule.step()
+    return clip
+
+
+@torch.no_grad()
+def _initialize_for_a_short_run(visual: Any) -> None:
+    """Smooth filters that ignore a patch's colour, and positions that stand out beside them. From
+    CLIP's own initialisation, the first thousand steps learn little but colours."""
+    width, _, *patch = visual.conv1.weight.shape
+    filters = interpolate(torch.randn(width, 1, 3, 3), patch, mode="bicubic")
+    visual.conv1.weight.copy_(0.02 * (filters - filters.mean((2, 3), keepdim=True)))
+    visual.positional_embedding.mul_(5)

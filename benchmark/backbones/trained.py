@@ -1,0 +1,70 @@
+"""Backbones whose whole network is trained: from scratch, or from pretrained weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+
+from benchmark.backbones.backbone import Backbone
+from benchmark.backbones.network import Network
+from benchmark.backbones.pretrained.encoder import Pretrained
+from benchmark.config import RunSettings
+from data_modules.transforms import Preprocess
+
+OFFERS = frozenset({"features", "pixels"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class FromScratch(Backbone):
+    description: str
+    make: Callable[[int, float, int], Network]
+    image_size: int
+    has_width: bool = True
+    channels: int = 3
+
+    def resolve(self, settings: RunSettings) -> RunSettings:
+        width = settings.width if self.has_width else 1.0
+        update = {"image_size": self.preprocess(settings).size, "width": width, "encoder": None}
+        return settings.model_copy(update=update)
+
+    def preprocess(self, settings: RunSettings) -> Preprocess:
+        half = (0.5,) * self.channels
+        return Preprocess(settings.image_size or self.image_size, mean=half, std=half)
+
+    def build(self, settings: RunSettings, classes: list[str]) -> Network:
+        network = self.make(len(classes), settings.width, self.preprocess(settings).size)
+        network.to(memory_format=torch.channels_last)
+        return network
+
+
+@dataclass(frozen=True, kw_only=True)
+class FineTuned(Backbone):
+    pretrained: Pretrained
+
+    @classmethod
+    def on(cls, pretrained: Pretrained) -> Self:
+        return cls(
+            title=pretrained.encoder.title,
+            offers=OFFERS | pretrained.encoder.offers - {"text-tower"},
+            fingerprint=pretrained.fingerprint,
+            unavailable=pretrained.unavailable,
+            pretrained=pretrained,
+        )
+
+    def resolve(self, settings: RunSettings) -> RunSettings:
+        update = {"image_size": self.preprocess(settings).size, "width": 1.0, "encoder": None}
+        return settings.model_copy(update=update | {"backbone": self.pretrained.encoder.name})
+
+    def preprocess(self, settings: RunSettings) -> Preprocess:
+        return self.pretrained.encoder.preprocess(settings.image_size)
+
+    def build(self, settings: RunSettings, classes: list[str]) -> Network:
+        size = self.preprocess(settings).size
+        body = self.pretrained.image_model(size)
+        with torch.no_grad():
+            feature_dim = body.eval()(torch.zeros(1, 3, size, size)).shape[1]
+        network = Network(body.train(), feature_dim, len(classes))
+        network.pretrained = True
+        network.to(memory_format=torch.channels_last)
+        return network

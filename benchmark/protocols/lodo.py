@@ -1,0 +1,68 @@
+"""Leave one domain out: the others are the clients, and all of it is the test set."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.config import RunConfig
+from benchmark.protocols.partition import (
+    Partition,
+    Target,
+    clients_by_domain,
+    deal,
+    stratified_order,
+    subset,
+)
+from benchmark.randomness import keyed_rng
+from data_modules.base import DomainDataModule
+from data_modules.errors import InputError
+from data_modules.layouts.folders import read_unlabelled
+from data_modules.samples import Samples
+
+MOST_PUBLIC_SHARE = 0.1
+
+
+def lodo(data: DomainDataModule, config: RunConfig) -> Partition:
+    assert config.target and config.public_samples
+    sources = [domain for domain in data.domains if domain != config.target]
+    if not sources:
+        raise InputError(f"The protocol lodo needs two domains or more, and {data.name} has one.")
+    clients: dict[str, Samples] = {}
+    targets, public = {}, []
+    for domain, count in clients_by_domain(sources, config.clients).items():
+        train, validation, aside = _split(data.whole(domain), domain, len(sources), config)
+        clients |= (dealt := deal(domain, train, count, config.seed))
+        targets[domain] = Target(validation[:0], validation, "held-out", list(dealt), domain)
+        public.append(aside)
+    for_every_seed = keyed_rng("test", config.target)
+    test = subset(data.whole(config.target), config.test_samples, for_every_seed)
+    targets[config.target] = Target(test, test[:0], "held-out", list(clients), config.target)
+    return Partition(
+        clients, targets, public=_unlabelled(public, config.public_data, config.public_samples)
+    )
+
+
+def _split(
+    pool: Samples, domain: str, sources: int, config: RunConfig
+) -> tuple[Samples, Samples, Samples]:
+    """A source's training, validation and public images. They are the same for every target."""
+    assert config.public_samples
+    order = stratified_order(pool.labels, keyed_rng(config.seed, "validation", domain))
+    validation = math.ceil(config.validation_share * len(pool))
+    public = min(
+        math.ceil(config.public_samples / sources), math.ceil(MOST_PUBLIC_SHARE * len(pool))
+    )
+    classes, available = len(np.unique(pool.labels)), len(pool) - validation - public
+    if available < 1:
+        raise InputError(f"{domain} has {len(pool)} images, too few to train and validate on.")
+    train = order[: min(available, max(classes, config.train_samples or available))]
+    scored = math.ceil(config.validation_share * (config.test_samples or len(pool)))
+    rest = keyed_rng(config.seed, "public", domain).permutation(order[available:])
+    return pool[train], pool[rest[public:][:scored]], pool[rest[:public]]
+
+
+def _unlabelled(aside: list[Samples], folder: Path | None, count: int) -> Samples:
+    public = read_unlabelled(folder, count) if folder else Samples.joined(aside)[:count]
+    return replace(public, labels=np.zeros(len(public), np.int64), owners=None)

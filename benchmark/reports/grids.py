@@ -1,0 +1,102 @@
+"""A table as plain text in cells, for any markup to escape and set."""
+
+from dataclasses import dataclass
+
+from benchmark.reports.measures import MEASURES, WHEN
+from benchmark.reports.summary import Cell, Line, best, families, shows_spread
+from benchmark.runs.layout import Layout
+
+BY_CLIENT = ": the mean over clients, with their standard deviation in square brackets"
+
+
+@dataclass(frozen=True)
+class Entry:
+    ours: str
+    is_best: bool
+    suffix: str
+    """The spread over clients, and the paper's figure."""
+
+
+@dataclass(frozen=True)
+class GridRow:
+    label: str
+    model: str
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str | None
+    headings: list[str]
+    sections: dict[str | None, list[GridRow]]
+
+
+def title(layout: Layout) -> str:
+    stand_in = any(part.data_kind == "stand-in" for part in layout.parts)
+    swapped = [flag for flag in layout.variant if flag.startswith(("--dataset", "--encoder"))]
+    return (
+        layout.title
+        + (f", with {' '.join(swapped)}" if swapped else "")
+        + (" (stand-in data)" if stand_in else "")
+    )
+
+
+def lead(layout: Layout, lines: list[Line]) -> str:
+    first, *others = (
+        MEASURES[name].lead.format(WHEN[layout.selection]) for name in layout.measures
+    )
+    if any(part.scores_clients for part in layout.parts) and shows_spread(layout):
+        first += BY_CLIENT
+    held_out = []
+    if any(part.target for part in layout.parts):
+        held_out = [
+            "Each run holds one domain out, and a dataset's figure is the mean of those runs"
+        ]
+    where = "each column" if len(families(lines)) == 1 else "each column, under each heading,"
+    return ". ".join([first, *others, *held_out, f"The best of ours in {where} is bold."])
+
+
+def grids(layout: Layout, lines: list[Line]) -> list[Grid]:
+    cells = lines[0].cells
+    return [
+        _grid(
+            group, [k for k, cell in enumerate(cells) if cell.column.group == group], layout, lines
+        )
+        for group in dict.fromkeys(cell.column.group for cell in cells)
+    ]
+
+
+def heading(cell: Cell, layout: Layout) -> str:
+    if len(layout.measures) == 1:
+        return cell.column.label
+    return f"{cell.column.label}: {cell.measure.heading}"
+
+
+def _grid(group: str | None, columns: list[int], layout: Layout, lines: list[Line]) -> Grid:
+    sections = {}
+    for family, members in families(lines).items():
+        highest = {column: best(members, column) for column in columns}
+        sections[family] = [
+            GridRow(
+                line.label + (" (added)" if line.added else ""),
+                _model(line),
+                [_entry(line.cells[column], highest[column]) for column in columns],
+            )
+            for line in members
+        ]
+    return Grid(group, [heading(lines[0].cells[column], layout) for column in columns], sections)
+
+
+def _model(line: Line) -> str:
+    width = line.records[0].config["width"] if line.records else 1
+    return line.row.model + ("" if width == 1 else f" ×{width:g}")
+
+
+def _entry(cell: Cell, highest: float | None) -> Entry:
+    paper = f" ({cell.reported})" if cell.reported else ""
+    if cell.mean is None:
+        return Entry("–" if cell.status == "done" else cell.status.replace("-", " "), False, paper)
+    figures = [cell.mean] if cell.deviation is None else [cell.mean, cell.deviation]
+    ours = " ± ".join(f"{figure:.{cell.measure.digits}f}" for figure in figures)
+    spread = "" if cell.spread is None else f" [{cell.spread:.1f}]"
+    return Entry(ours, cell.mean == highest, spread + paper)
