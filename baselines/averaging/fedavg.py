@@ -1,6 +1,13 @@
 """FedAvg: local SGD and a mean weighted by client size. The base Client and Aggregator are it."""
 
-from benchmark.federation import Method
+from benchmark.federation import Aggregator, Method
+
+
+class PlainMean(Aggregator):
+    """For the methods that count every client alike."""
+
+    weigh_by_samples = False
+
 
 FEDAVG = Method(
     name="fedavg",

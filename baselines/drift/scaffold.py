@@ -1,67 +1,83 @@
 """SCAFFOLD: control variates turn each client's gradient toward the joint one."""
 
+from typing import ClassVar
+
 from pydantic import Field
 from torch.optim import Optimizer
 
-from benchmark.federation import Aggregator, Channel, Client, Message, Method, RunningMean, Settings
-from benchmark.federation.weights import load_weights, trainable, zeros_like
+from benchmark.federation import Aggregator, Client, Message, Method, Settings, Weights
+from benchmark.federation.context import S
+from benchmark.federation.weights import trainable, zeros_like
 
 
 class ScaffoldSettings(Settings):
     server_lr: float = Field(1.0, gt=0)
 
 
-class ScaffoldClient(Client[ScaffoldSettings]):
-    private = ("control",)
+class ScaffoldClient(Client[S]):
+    private: ClassVar[tuple[str, ...]] = ("control",)
 
     def initialize(self) -> None:
+        super().initialize()
         self.control = zeros_like(trainable(self.model))  # c_k
 
     def receive(self, download: Message) -> None:
         super().receive(download)
         self.global_control = download["control"]  # c
+        self.gradient_sum = zeros_like(self.control)
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
         for name, theta in trainable(self.model).items():
             if theta.grad is not None:
+                self.gradient_sum[name] += theta.grad
                 theta.grad += self.global_control[name] - self.control[name]
 
     def upload(self) -> Message:
-        change = {}
-        for name, theta in trainable(self.model).items():
-            travelled = self.global_weights[name] - theta.detach()
-            mean_gradient = travelled / (self.global_step * self.config.lr)
-            change[name] = mean_gradient - self.global_control[name]
-            self.control[name] += change[name]
+        # Option II is the mean gradient. Read off the distance travelled, as the paper writes it,
+        # it would hold for plain SGD only.
+        control = {name: total / self.global_step for name, total in self.gradient_sum.items()}
+        change = {name: control[name] - self.control[name] for name in control}
+        self.control = control
         return super().upload() | {"control_change": change}
 
 
-class ScaffoldAggregator(Aggregator[ScaffoldSettings]):
+class KeepsControl(Aggregator[S]):
+    """c is the mean of every client's c_k."""
+
     def initialize(self) -> None:
+        super().initialize()
         self.control = zeros_like(trainable(self.model))
+        self.next_control = zeros_like(self.control)
 
     def download(self, client: int) -> Message:
         return super().download(client) | {"control": self.control}
 
-    def run_round(self, clients: Channel) -> None:
-        models, changes = RunningMean(), RunningMean()
-        for upload in clients.stream("local_update", self.download):
-            models.add(upload["weights"])
-            changes.add(upload["control_change"])
-        w, mean = self.model.state_dict(), models.result()
-        sampled_share = len(clients.sampled) / self.context.num_clients
-        for name, change in changes.result().items():
-            mean[name] = w[name].lerp(mean[name], self.settings.server_lr)
-            self.control[name] += sampled_share * change
-        load_weights(self.model, mean)
+    def accept(self, upload: Message) -> Message:
+        for name, change in upload.pop("control_change").items():
+            self.next_control[name] += change / self.context.num_clients
+        return super().accept(upload)
+
+    def aggregate(self, mean: Weights, uploads: list[Message]) -> None:
+        self.control = {name: value.clone() for name, value in self.next_control.items()}
+        super().aggregate(mean, uploads)
+
+
+class ScaffoldAggregator(KeepsControl[ScaffoldSettings]):
+    weigh_by_samples = False
+
+    def aggregate(self, mean: Weights, uploads: list[Message]) -> None:
+        w = self.model.state_dict()
+        stepped = {name: w[name].lerp(mean[name], self.settings.server_lr) for name in self.control}
+        super().aggregate(mean | stepped, uploads)
 
 
 SCAFFOLD = Method(
     name="scaffold",
     title="SCAFFOLD",
     source="SCAFFOLD: Stochastic Controlled Averaging for Federated Learning",
+    revision=2,
     client=ScaffoldClient,
     aggregator=ScaffoldAggregator,
     settings=ScaffoldSettings,
-    requires={"momentum": 0.0},  # c_k is read off the distance that plain SGD travels
+    requires={"momentum": 0.0},  # the paper's steps are plain SGD
 )

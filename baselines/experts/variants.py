@@ -1,0 +1,49 @@
+"""The four ways of training that FedDG-MoE and FedHyMoe each report, besides their own TTF."""
+
+from dataclasses import replace
+
+import torch
+from pydantic import Field
+from torch import Tensor
+from torch.optim import Optimizer
+
+from baselines.common.fourier import amplitudes, mix_amplitudes
+from baselines.drift.scaffold import KeepsControl, ScaffoldClient
+from benchmark.federation import Batch, Client, Method, Settings
+from benchmark.federation.weights import trainable
+
+MIX_CHANCE = 0.5
+
+
+class ProxSettings(Settings):
+    mu: float = Field(0.1, ge=0)
+
+
+class ProxClient(Client[ProxSettings]):
+    @torch.no_grad()
+    def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
+        """Unlike FedProx's, the pull bypasses the optimiser's momentum."""
+        for name, theta in trainable(self.model).items():
+            theta.lerp_(self.global_weights[name], self.lr * self.settings.mu)
+
+
+class AmplitudeMixClient(Client):
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        images = batch.inputs
+        if torch.rand(()) < MIX_CHANCE:
+            partners = amplitudes(images)[torch.randperm(len(images))]
+            images = mix_amplitudes(images, partners, torch.rand(len(images), device=images.device))
+        return super().training_step(Batch(images, batch.labels), batch_idx)
+
+
+def averaged_variants(base: Method) -> list[Method]:
+    variants = {
+        "Avg": base,
+        "Scaffold": base.mixed_with(ScaffoldClient, KeepsControl),
+        "Prox": base.mixed_with(ProxClient, settings=ProxSettings),
+        "AM": replace(base.mixed_with(AmplitudeMixClient), needs={*base.needs, "pixels"}),
+    }
+    return [
+        replace(method, name=f"{base.name}-{name.lower()}", title=f"{base.title} ({name})")
+        for name, method in variants.items()
+    ]

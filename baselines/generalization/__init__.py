@@ -1,0 +1,1 @@
+"""Federated domain generalization that trains the whole network."""

@@ -1,0 +1,95 @@
+"""GA: the client that averaging hurts most gains weight. `METHOD+ga` adds it to any method."""
+
+from dataclasses import replace
+from typing import Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from baselines.averaging.fedavg import FEDAVG
+from benchmark.federation import Aggregator, Channel, Client, Message, Method, Settings
+from benchmark.federation.weights import load_weights
+from data_modules.errors import InputError
+
+
+class GaSettings(Settings):
+    ga_step: float = Field(0.2, ge=0)
+    """d. It falls to zero over the run."""
+    ga_gap: Literal["accuracy", "loss"] = "accuracy"
+
+
+class GaClient(Client[GaSettings]):
+    private = ("local_score",)
+
+    def initialize(self) -> None:
+        super().initialize()
+        self.local_score = 0.0
+
+    def local_update(self, download: Message) -> Message:
+        upload = super().local_update(download)
+        self.local_score = self._validation_score()
+        return upload
+
+    def report_gap(self, download: Message) -> Message:
+        load_weights(self.model, download["weights"])
+        return {"gap": self.local_score - self._validation_score()}
+
+    def _validation_score(self) -> float:
+        logits, labels = self.validation_logits(), self.validation.labels
+        if self.settings.ga_gap == "loss":
+            return -self.context.task_loss(logits, labels).item()
+        return (logits.argmax(1) == labels).double().mean().item()
+
+
+def adjusted(shares: Tensor, gaps: Tensor, step: float) -> Tensor:
+    if not gaps.any():
+        return shares
+    moved = (shares + step / len(shares) * gaps / gaps.abs().max()).clamp(0, 1)
+    return moved / moved.sum() if moved.any() else shares
+
+
+class GaAggregator(Aggregator[GaSettings]):
+    def initialize(self) -> None:
+        super().initialize()
+        clients = self.context.num_clients
+        self.ga_shares = torch.full([clients], 1 / clients, dtype=torch.float64)
+        self.ga_applied = False
+
+    def share(self, upload: Message) -> float:
+        self.ga_applied = True
+        return max(float(self.ga_shares[upload["client"]]), 1e-12)  # all that are sampled may be 0
+
+    def run_round(self, clients: Channel) -> None:
+        super().run_round(clients)
+        if not self.ga_applied:
+            raise InputError(
+                f"{self.config.method}: GA reweighs a mean of weights, and this method takes none."
+            )
+        gaps = torch.zeros_like(self.ga_shares)
+        for reply in clients.exchange(
+            "report_gap", {"weights": self.context.shared_weights(self.model)}
+        ):
+            gaps[reply["client"]] = reply["gap"]
+        step = self.settings.ga_step * (1 - (self.context.round - 1) / self.config.rounds)
+        self.ga_shares = adjusted(self.ga_shares, gaps, step)
+        self.log("ga_shares", self.ga_shares)
+
+
+def with_ga(base: Method) -> Method:
+    if base.centralized:
+        raise InputError(f"GA reweighs clients, and {base.name} is centralized.")
+    if issubclass(base.client, GaClient):
+        raise InputError(f"{base.name} has GA already.")
+    name, title = f"{base.name}+ga", f"{base.title or base.name}+GA"
+    mixed = base.mixed_with(GaClient, GaAggregator, GaSettings)
+    return replace(mixed, name=name, title=title, cost=base.cost + 0.2)
+
+
+GA = replace(
+    with_ga(FEDAVG),
+    name="ga",
+    title="GA",
+    source="Federated Domain Generalization with Generalization Adjustment",
+    over=with_ga,
+)

@@ -1,0 +1,1 @@
+"""Prompts and adapters on a frozen CLIP, and CLIP alone."""

@@ -1,0 +1,73 @@
+"""FedPR: deep visual prompts, whose local steps stay in the null space of the global ones."""
+
+from typing import Any
+
+import torch
+from pydantic import Field
+from torch import Tensor
+from torch.optim import Optimizer
+
+from baselines.common.moments import KeepsMoments
+from baselines.prompts.base import PromptedNetwork, random_tokens
+from benchmark.backbones.frozen import FrozenNetwork
+from benchmark.config import Count
+from benchmark.federation import Context, Method, Settings
+
+
+class FedPrSettings(Settings):
+    tokens: Count = 20
+    null_share: float = Field(0.8, gt=0, le=1)
+    """γ."""
+    unit_projector: bool = True
+    """Whether Π is divided by its Frobenius norm, as in the authors' code."""
+
+
+class FedPrNetwork(PromptedNetwork):
+    def __init__(self, frozen: FrozenNetwork, context: Context[FedPrSettings]) -> None:
+        super().__init__(frozen)
+        self.prompts = random_tokens(
+            self.towers.depth, context.settings.tokens, self.towers.image_width
+        )
+
+    def features(self, inputs: Tensor) -> Tensor:
+        return self.towers.image(inputs, self.prompts)[0]
+
+
+def null_projector(prompts: Tensor, settings: FedPrSettings) -> Tensor:
+    """Π for each layer."""
+    width = prompts.shape[-1]
+    kept = width - int((1 - settings.null_share) * width)
+    rising: Tensor = torch.linalg.eigh(prompts.mT.double() @ prompts.double()).eigenvectors
+    projector = (rising[..., :kept] @ rising[..., :kept].mT).to(prompts)
+    return projector / kept**0.5 if settings.unit_projector else projector
+
+
+class FedPrClient(KeepsMoments[FedPrSettings]):
+    model: FedPrNetwork
+
+    def on_train_start(self) -> None:
+        self.projector = null_projector(self.global_weights["prompts"], self.settings)
+
+    def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
+        self.before = self.model.prompts.detach().clone()
+
+    @torch.no_grad()
+    def on_train_batch_end(self, *_: Any) -> None:
+        """The finished step is projected. Adam would turn a projected gradient out again."""
+        if self.context.round > 1:
+            self.model.prompts.copy_(
+                self.before + (self.model.prompts - self.before) @ self.projector
+            )
+
+
+FEDPR = Method(
+    name="fedpr",
+    title="FedPR",
+    source="Learning Federated Visual Prompt in Null Space for MRI Reconstruction",
+    client=FedPrClient,
+    settings=FedPrSettings,
+    network=FedPrNetwork,
+    needs={"text-tower", "pixels"},
+    backbone="encoder",
+    cost=2,
+)
