@@ -1,0 +1,92 @@
+"""Visual prompts (Eq 13), the two adapters (Eq 15) and CAPE (Eq 9 to 12)."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from baselines.prompts.base import PromptedNetwork, random_tokens
+from benchmark.backbones.frozen import FrozenNetwork
+from benchmark.federation import Context
+from benchmark.federation.examples import Examples
+from methods.fed_dip.settings import FedDipSettings
+
+INFERENCE_BATCH = 64
+
+
+def perceptron(*sizes: int) -> nn.Module:
+    """Its output starts at zero, so that training starts from CLIP."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(sizes):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
+    for parameter in layers[-2].parameters():
+        nn.init.zeros_(parameter)
+    return nn.Sequential(*layers[:-1])
+
+
+class Cape(nn.Module):
+    def __init__(self, words: Tensor, dim: int) -> None:
+        super().__init__()
+        self.context = nn.Parameter(words.clone())  # c
+        self.visual = perceptron(dim, max(16, dim // 16), words.shape[1])  # A_vis
+
+    def forward(self, specific: Tensor) -> Tensor:
+        """c′ for each image, as shallow prompts that all its classes share."""
+        shifted: Tensor = self.context + self.visual(specific)[:, None]
+        return shifted[None, :, None]
+
+
+class Seen(NamedTuple):
+    """What the towers make of a batch."""
+
+    z: Tensor
+    patches: Tensor
+    texts: Tensor
+    """h: (batch, classes, dim)."""
+
+
+class FedDipNetwork(PromptedNetwork):
+    def __init__(self, frozen: FrozenNetwork, context: Context[FedDipSettings]) -> None:
+        super().__init__(frozen)
+        settings, towers, dim = context.settings, self.towers, self.feature_dim
+        self.visual_prompts = random_tokens(
+            towers.depth, settings.visual_tokens, towers.image_width
+        )
+        self.invariant = perceptron(dim, dim, dim, dim)  # A_di
+        self.specific = perceptron(dim, dim, dim, dim) if settings.specific else None  # A_ds
+        self.cape = Cape(towers.words("a photo of a"), dim) if settings.cape else None
+
+    def a_ds(self, z: Tensor) -> Tensor:
+        output: Tensor = (self.specific or self.invariant)(z)
+        return output
+
+    def fused(self, z: Tensor) -> Tensor:
+        """Eq 15."""
+        z_v: Tensor = z + self.a_ds(z) / 2 + self.invariant(z) / 2
+        return z_v
+
+    def texts(self, z: Tensor) -> Tensor:
+        if self.cape is None:
+            return self.head.get_buffer("class_vectors").expand(len(z), -1, -1)
+        return self.towers.text(self.names, self.cape(self.a_ds(z)))
+
+    def see(self, inputs: Tensor) -> Seen:
+        z, patches = self.towers.image(inputs, self.visual_prompts)
+        return Seen(z, patches, self.texts(z))
+
+    @torch.no_grad()
+    def image_features(self, examples: Examples) -> Tensor:
+        batches = examples.in_order(INFERENCE_BATCH)
+        return torch.cat(
+            [self.towers.image(batch.inputs, self.visual_prompts)[0] for batch in batches]
+        )
+
+    def classify(self, z: Tensor) -> Tensor:
+        return self.towers.logits(self.fused(z), self.texts(z))
+
+    def features(self, inputs: Tensor) -> Tensor:
+        return self.fused(self.towers.image(inputs, self.visual_prompts)[0])
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.classify(self.towers.image(inputs, self.visual_prompts)[0])

@@ -1,0 +1,31 @@
+"""Fed-DIP's hyperparameters."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from benchmark.config import Count
+from benchmark.federation import Settings
+
+
+class FedDipSettings(Settings):
+    specific: bool = True
+    """A_ds. Without it, A_di takes its place."""
+    cape: bool = True
+    """Without it, the class texts are fixed."""
+    midd: bool = True
+    unseen: Literal["server", "invariant"] = "server"
+    """What stands in for A_ds on a new domain: the server's own branch, or A_di."""
+
+    sharpness: float = Field(1.0, gt=0)
+    """K of Eq 7."""
+    temperature: float = Field(0.5, gt=0)
+    """τ of Eq 16."""
+    contrastive_weight: float = Field(0.1, ge=0)
+    """β of Eq 17."""
+    ramp: float = Field(0.5, gt=0, le=1)
+    """The share of the rounds over which λ of Eq 8 rises from 0 to 1."""
+    divergence_cap: float = Field(1.0, gt=0)
+    """Eq 6 has no lower bound, so its KL counts up to this many nats."""
+    visual_tokens: Count = 4
+    server_epochs: Count = 5

@@ -1,0 +1,29 @@
+"""FedHyMoe's hyperparameters. The paper gives the temperature and the rate only."""
+
+from pydantic import Field
+
+from benchmark.config import Count
+from benchmark.federation import Settings
+
+
+class FedHyMoeSettings(Settings):
+    experts: Count = 4
+    rank: Count = 8
+    embedding: Count = 32
+    hidden: Count = 64
+    """The width of the hypernetwork's one hidden layer."""
+    balance_weight: float = Field(0.01, ge=0)
+    """λ_MoE of Eq 4."""
+    embedding_weight: float = Field(1e-3, ge=0)
+    """λ_e of Eq 4."""
+    server_lr: float = Field(1e-3, gt=0)
+    adapter: bool = True
+    """Off, what is left is a linear probe."""
+
+
+class CompositionSettings(FedHyMoeSettings):
+    attention: bool = True
+    """Off, every source embedding counts alike."""
+    temperature: float = Field(0.5, gt=0)
+    """τ of Eq 5."""
+    test_batch: Count = 64
