@@ -12,7 +12,7 @@ TABLE_OPTIONS = $(call option,--data-root,DATA) $(call option,--budget,BUDGET) \
 TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
 
 .PHONY: help install table1-digit $(TABLE_IDS) report publish ui
-.PHONY: test lint gate test-real-data bench-scale
+.PHONY: test lint gate test-real-data bench-scale bench-fed-dip
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
@@ -67,6 +67,9 @@ test-real-data: $(INSTALLED) ## Run the checks on real digits and CIFAR-10. Need
 
 bench-scale: $(INSTALLED) ## Peak memory with 10 and 1,000 clients, on CIFAR-10. Takes DATA=, ARGS=
 	$(BIN)/python tests/bench/scale.py $(call option,--data-root,DATA) $(ARGS)
+
+bench-fed-dip: $(INSTALLED) ## Peak memory and upload of a Fed-DIP step: ViT-B/16, 345 classes
+	$(BIN)/python tests/bench/fed_dip.py
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fedshift needs Python 3.11 or newer. Set PYTHON=.")'

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import pytest
 import torch
 
+from baselines.generalization import adain
+from benchmark.backbones.pretrained import tiny_clip
 from benchmark.cli import main
 from benchmark.runs.tracking import Tracker
 from loopback import serving
@@ -26,6 +28,19 @@ def isolated(tmp_path_factory):
         HF_HUB_OFFLINE="1",
         NO_PROXY="127.0.0.1",
     )
+
+
+@pytest.fixture(autouse=True)
+def brief_pretraining(request, monkeypatch):
+    """Only the accuracy checks need what the suite pre-trains to have learnt anything."""
+    if not {"gate", "real_data"} & set(request.keywords):
+        monkeypatch.setattr(tiny_clip, "STEPS", 20)
+        monkeypatch.setattr(adain, "STEPS", 20)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ class PooledClient(KeepsMoments[S]):
 
     def on_train_start(self) -> None:
         for module in self.model.modules():
-            if self.model.pretrained and isinstance(module, nn.BatchNorm2d):
+            if self.model.pretrained and isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
                 module.eval()  # as in DomainBed's published results
 
     def domains(self, batch: Batch) -> Tensor:

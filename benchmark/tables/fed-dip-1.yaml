@@ -75,7 +75,7 @@ families:
         rounds: 6
         train_samples: 512
         test_samples: 1000
-        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.003, lr_schedule: null, weight_decay: 0, eval_every: 2}
+        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.01, lr_schedule: null, weight_decay: 0, eval_every: 2}
       smoke: *two_steps
   inside-encoder:
     title: "Federated: frozen image encoder, run on every batch"
@@ -87,7 +87,7 @@ families:
         eval_every: 4
         train_samples: 128
         substitutes: &dino {clip-b16: facebook/dinov2-small}
-        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.003, lr_schedule: null}
+        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.01, lr_schedule: null}
       smoke: {<<: *two_steps, substitutes: *dino}
   on-features:
     title: "Federated: frozen image encoder, features computed once"
@@ -103,7 +103,7 @@ families:
     settings: {lr_schedule: step, augment: true}
     budgets:
       cpu:
-        settings: {local_epochs: 1, local_steps: 8, batch_size: 32, optimizer: adam, lr: 0.001, lr_schedule: null, momentum: 0.9, weight_decay: 0.0005}
+        settings: {local_epochs: 1, local_steps: 8, batch_size: 32, optimizer: adam, lr: 0.003, lr_schedule: null, momentum: 0.9, weight_decay: 0.0005}
       smoke: *two_steps
 
 rows:

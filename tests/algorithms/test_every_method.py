@@ -3,38 +3,62 @@
 import pytest
 import torch
 
+from benchmark.federation import Method
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
 from benchmark.federation.local_training import overrides_other_hooks
 from benchmark.runs.discovery import installed_methods
+from image_toys import picture_examples, pictures
 from toys import blob_examples, blobs, digest, logits, trained
 
 pytestmark = pytest.mark.parametrize("name", installed_methods())
 
 
+NOT_TRAINED = {"majority", "zero-shot"}
+
+
+def on_pictures(name):
+    method = installed_methods()[name]
+    return name != "mpft" and bool(
+        {"pixels", "vit", "text-tower", "frozen-encoder"} & set(method.needs)
+    )
+
+
 def small(name, **options):
     """The method at its defaults, but for a server schedule cut short."""
+    if on_pictures(name):
+        return pictures(name, **options)
     return blobs(name, **options, **({"server_epochs": 20} if name == "mpft" else {}))
+
+
+def examples_of(name):
+    return picture_examples(installed_methods()[name]) if on_pictures(name) else blob_examples()
 
 
 def test_differs_from_fedavg_unless_it_is_fedavg(name):
     # Equal sizes, so that a plain mean alone does not count as a difference.
-    probe = blob_examples()[0]
-    ours, fedavg = (logits(trained(small(method)), 0, probe) for method in (name, "fedavg"))
-    assert torch.allclose(ours, fedavg, atol=1e-5) == (name == "fedavg")
+    method, probe = installed_methods()[name], examples_of(name)[0]
+    fedavg = small("fedavg")
+    if on_pictures(name):  # on the same backbone
+        fedavg = pictures(Method(name="fedavg", needs=method.needs, backbone=method.backbone))
+    ours, theirs = (logits(trained(federation), 0, probe) for federation in (small(name), fedavg))
+    assert torch.allclose(ours, theirs, atol=1e-5) == (name == "fedavg")
 
 
 def test_learns(name):
-    federation = trained(blobs(name), rounds=1 if name == "mpft" else 12)
-    examples = blob_examples()
-    hits = [logits(federation, k, e).argmax(1) == e.labels for k, e in enumerate(examples)]
-    assert (torch.cat(hits).float().mean() > 0.7) == (name != "majority")
+    if on_pictures(name):
+        lr = {"doprompt": 3e-4, "hcvp": 1e-3}.get(name, 0.01)
+        federation = trained(pictures(name, settings={"lr": lr, "local_epochs": 4}), rounds=6)
+    else:
+        federation = trained(blobs(name), rounds=1 if name == "mpft" else 12)
+    hits = [logits(federation, k, e).argmax(1) == e.labels for k, e in enumerate(examples_of(name))]
+    assert (torch.cat(hits).float().mean() > 0.7) == (name not in NOT_TRAINED)
 
 
 def test_a_stock_trainer_gives_the_same_weights(name):
     assert not overrides_other_hooks(installed_methods()[name].client)  # or both would be Trainers
     short, stock = small(name), small(name, settings={"loop": "trainer"})
     assert digest(short) == digest(stock)
-    probe = blob_examples()[0]  # personal models, and fine-tuning for a score
+    probe = examples_of(name)[0]  # personal models, and fine-tuning for a score
     assert torch.equal(logits(short, 0, probe), logits(stock, 0, probe))
 
 
@@ -45,7 +69,7 @@ def test_resumes_to_the_same_weights_and_traffic(name, tmp_path):
     resumed.load_state_dict(load_checkpoint(tmp_path / "saved", torch.device("cpu")))
     assert digest(resumed, rounds=2) == digest(whole, rounds=4)
     assert resumed.traffic == whole.traffic
-    probe = blob_examples()[0]
+    probe = examples_of(name)[0]
     assert torch.equal(logits(resumed, 0, probe), logits(whole, 0, probe))
 
 
@@ -53,21 +77,21 @@ def test_being_scored_changes_no_weight(name):
     scored = small(name)
     for _ in range(3):
         scored.run_round()
-        logits(scored, 1, blob_examples()[0])
+        logits(scored, 1, examples_of(name)[0])
     assert digest(scored, rounds=0) == digest(small(name))
 
 
 def test_trains_clients_of_one_sample_one_class_or_a_batch_and_one(name):
     federation = trained(small(name, sizes=(1, 2, 9)))
-    assert logits(federation, 0, blob_examples()[0]).isfinite().all()
+    assert logits(federation, 0, examples_of(name)[0]).isfinite().all()
     untrained = digest(small(name, sizes=(1, 2, 9)), rounds=0)
-    assert (digest(federation, rounds=0) == untrained) == (name == "majority")
+    assert (digest(federation, rounds=0) == untrained) == (name in NOT_TRAINED)
 
 
 def test_scores_a_client_that_was_never_sampled(name):
     federation = trained(small(name, settings={"participation": 0.34}), rounds=1)
-    idle = min({0, 1, 2} - set(federation.sampled(1)))
-    assert logits(federation, idle, blob_examples()[0]).isfinite().all()
+    idle = min({0, 1, 2} - set(federation.sampled(1)), default=2)
+    assert logits(federation, idle, examples_of(name)[0]).isfinite().all()
 
 
 def test_keeps_of_a_client_only_what_is_declared(name):

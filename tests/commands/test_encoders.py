@@ -8,15 +8,16 @@ import open_clip
 import pytest
 import timm
 import torch
-from benchmark.backbones.encoders import CLIP_ARCHITECTURE, prompt
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
 from benchmark.backbones.catalog import find_backbone
+from benchmark.backbones.frozen import prompt
 from benchmark.config import RunSettings
 from toys import markdown_rows, striped_images
 
+CLIP_ARCHITECTURE = "ViT-B-32-quickgelu"
 TABLE = "table fedpte-1 --budget smoke --jobs 1 --methods mpft,fedpte --set mpft.server_epochs=5"
 
 

@@ -135,7 +135,9 @@ def test_the_three_figures_share_their_runs(fedshift, tmp_path):
         words = f"table fda-meta-fig{number} --budget smoke --jobs 1 --data-root ."
         outcome = fedshift(f"{words} --set fda-meta.maml=off --set fda-meta.beta=0.5")
         assert outcome.code == 0 and ("Nothing to train" in outcome.err) == (number > 2)
-        assert f"](fda-meta-fig{number}.png)" in outcome.out and "stay empty" in outcome.out
+        assert (
+            f"](fda-meta-fig{number}.png)" in outcome.out and "cifar100 is not run" in outcome.out
+        )
     pictures = {Image.open(path).tobytes() for path in Path("runs").glob("*.png")}
     assert len(pictures) == 3
 

@@ -1,0 +1,139 @@
+"""Fed-DIP."""
+
+from copy import deepcopy
+
+import pytest
+import torch
+from torch.nn.functional import cosine_similarity, cross_entropy, normalize
+from torch.testing import assert_close
+
+from benchmark.federation.messages import _leaves
+from image_toys import first_batch, parts, pictures, reached, visit
+from methods.fed_dip.method import public_logits
+from methods.fed_dip.midd import divergence, midd_terms, regional_logits
+from methods.fed_dip.network import perceptron
+from toys import digest, overheard, trained
+
+
+@pytest.fixture
+def client():
+    """In round 3 of 4, with adapters that have left zero."""
+    federation = trained(
+        pictures("fed-dip", settings={"lr": 0.03}, sharpness=2, divergence_cap=0.5), 2
+    )
+    federation.context.round = 3
+    with visit(federation) as client:
+        client.receive(federation.aggregator.download(0))
+        yield client
+
+
+def test_an_adapter_has_the_papers_size():
+    assert sum(p.numel() for p in perceptron(512, 512, 512, 512).parameters()) == 787_968
+
+
+def test_midd_agrees_with_equations_2_to_7_cell_by_cell(client):
+    model, teacher = client.model, 2 * torch.randn(6, 21, 3)
+    _, patches, texts = model.see(first_batch(client).inputs)
+
+    def cells(tokens):
+        maps = torch.stack(
+            [
+                model.towers.logit_scale * normalize(p, dim=2) @ normalize(t).T
+                for p, t in zip(tokens, texts, strict=True)
+            ]
+        )
+        pooled = [
+            maps[:, u : u + n, v : v + n].mean((1, 2))
+            for n in (4, 2, 1)
+            for u in range(0, 4, n)
+            for v in range(0, 4, n)
+        ]
+        return torch.stack(pooled, dim=1).detach()
+
+    di, ds = model.invariant(patches), model.specific(patches)
+    gamma = (1 + cosine_similarity(teacher, cells(patches + di / 2 + ds / 2), dim=2)) / 2
+    p = teacher.softmax(2)
+    kl_di, kl_ds = ((p * (p / cells(patches + a).softmax(2)).log()).sum(2) for a in (di, ds))
+    expected = (gamma**2 * kl_di).mean(), -((1 - gamma) ** 2 * kl_ds.clamp(max=0.5)).mean()
+    assert kl_ds.min() < 0.5 < kl_ds.max()
+    assert_close(midd_terms(model, teacher, patches, texts, client.settings), expected)
+
+
+def test_consistency_reaches_a_di_only_and_complementarity_a_ds_only(client):
+    _, patches, texts = client.model.see(first_batch(client).inputs)
+    terms = midd_terms(client.model, torch.randn(6, 21, 3), patches, texts, client.settings)
+    assert [parts(reached(term, client.model)) for term in terms] == [{"invariant"}, {"specific"}]
+
+
+def test_the_loss_is_equation_17_with_both_teachers(client):
+    model, batch = client.model, first_batch(client)
+    z, patches, texts = model.see(batch.inputs)
+    z_v = z + model.specific(z) / 2 + model.invariant(z) / 2
+    similarity = cosine_similarity(z_v[:, None], texts, dim=2)
+    task = cross_entropy(model(batch.inputs), batch.labels)
+    supervised = task + 0.1 * cross_entropy(similarity / 0.5, batch.labels)
+    seen = client.teacher.see(batch.inputs)
+    teacher = regional_logits(model, seen.patches + model.invariant(seen.patches), seen.texts)
+    distilled = sum(midd_terms(model, teacher, patches, texts, client.settings)) + sum(
+        midd_terms(model, *client.public, client.settings)
+    )
+    client.ramp = 0.25
+    assert_close(client.training_step(batch, 0), supervised + 0.25 * distilled)
+    assert parts(reached(task, model)) == {"visual_prompts", "invariant", "specific", "cape"}
+
+
+def test_lambda_rises_over_half_of_the_rounds():
+    federation, ramps = trained(pictures("fed-dip", settings={"rounds": 100}), 1), []
+    for federation.context.round in (1, 26, 51, 100):
+        with visit(federation) as client:
+            client.receive(federation.aggregator.download(0))
+            ramps.append(client.ramp)
+    assert ramps == [0, 0.5, 1, 1]
+
+
+def test_cape_shifts_the_context_by_each_images_specific_feature(client):
+    model, z = client.model, torch.randn(2, 16)
+    shifts = model.cape.visual(model.specific(z))
+    expected = torch.stack(
+        [model.towers.text(model.names, (model.cape.context + v)[None]) for v in shifts]
+    )
+    assert_close(model.texts(z), expected)
+    assert not torch.allclose(*expected, atol=1e-4)
+
+
+def test_the_private_adapter_is_in_no_message():
+    heard = overheard(federation := pictures("fed-dip"))
+    for _ in range(3):
+        federation.run_round()
+        private = [t for kept in federation.clients.kept.values() for t in kept["weights"].values()]
+        sent = [leaf for leaf in _leaves([entry[2:] for entry in heard]) if torch.is_tensor(leaf)]
+        assert len(private) == 18 and not any(torch.equal(p, t) for p in private for t in sent)
+    for _, _, download, upload in heard:
+        assert (
+            parts(download["weights"])
+            == parts(upload["weights"])
+            == {"visual_prompts", "invariant", "cape"}
+        )
+        assert upload.keys() == {"weights", "samples", "logits"}
+
+
+def test_the_server_distils_its_adapters_toward_the_clients_logits():
+    server = pictures("fed-dip", server_epochs=30).aggregator
+    teacher, before = 3 * torch.eye(3)[[0] * 6], deepcopy(server.model)
+    server.aggregate({}, [{"logits": teacher + k * torch.eye(3)[1]} for k in (-9, 9)])
+    gaps = [
+        divergence(teacher, logits).mean()
+        for logits in (public_logits(before, server.context), server.logits)
+    ]
+    assert gaps[1] < gaps[0] / 4
+    changed = [
+        name
+        for name, t in server.model.state_dict().items()
+        if not torch.equal(t, before.state_dict()[name])
+    ]
+    assert parts(changed) == {"invariant", "specific"}
+
+
+def test_each_switch_changes_the_result():
+    switches = [{}, {"specific": False}, {"cape": False}, {"midd": False}, {"unseen": "invariant"}]
+    assert len({digest(pictures("fed-dip", **switch)) for switch in switches}) == len(switches)

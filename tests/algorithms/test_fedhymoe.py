@@ -1,0 +1,100 @@
+"""FedHyMoe."""
+
+import pytest
+import torch
+from torch.nn.functional import cosine_similarity, cross_entropy
+from torch.nn.utils import parameters_to_vector
+from torch.testing import assert_close
+
+from image_toys import first_batch, parts, picture_examples, pictures, reached, visit
+from methods.fedhymoe.masking import decoded, masked
+from methods.fedhymoe.method import FEDHYMOE
+from methods.fedhymoe.network import KroneckerAdapter
+from toys import logits, overheard, trained
+
+
+def test_the_adapter_is_equation_3_with_torch_kron():
+    adapter, z, factors = KroneckerAdapter(12, 4), torch.randn(5, 12), torch.randn(2, 4, 3, 2)
+    adapter.bias.data.normal_()
+    experts = torch.stack(
+        [torch.kron(a, u @ v.T) for a, u, v in zip(adapter.slow, *factors, strict=True)]
+    )
+    expected = z + torch.einsum("bi,ipq,bq->bp", adapter.router(z), experts, z) + adapter.bias
+    assert_close(adapter(z, factors), expected)
+
+
+def test_masks_hide_each_gradient_and_cancel_in_the_sum():
+    gradients, clients = torch.randn(3, 1000), [0, 4, 7]
+    sent = [masked(g, k, clients, (0, 1)) for g, k in zip(gradients, clients, strict=True)]
+    assert_close(decoded(sum(sent)), gradients.sum(0))
+    for seen, secret in [(sent[0], gradients[0]), (sent[0] + sent[1], gradients[0] + gradients[1])]:
+        assert cosine_similarity(decoded(seen), secret, dim=0).abs() < 0.15
+
+
+def test_the_clients_loss_is_equation_4_and_the_projectors_own():
+    federation = pictures("fedhymoe", balance_weight=2, embedding_weight=3)
+    with visit(federation) as client:
+        client.receive(federation.aggregator.download(0))
+        model, (z, labels), e = client.model, first_batch(client), client.domain["embedding"]
+        totals = model.adapter.router(z).sum(0)
+        task = cross_entropy(model.head(model.adapter(z, model.hypernetwork(e))), labels)
+        equation_4 = task + 2 * totals.var() / totals.mean() ** 2 + 3 * e @ e
+        loss = client.training_step(first_batch(client), 0)
+        assert_close(loss, equation_4 + (model.projector(z.mean(0)) - e).square().sum())
+        assert_close(*(torch.autograd.grad(x, e, retain_graph=True) for x in (loss, equation_4)))
+        assert parts(reached(loss, model)) == {"adapter", "head", "projector"}
+
+
+def test_the_server_takes_an_adam_step_down_the_summed_gradients():
+    federation = pictures("fedhymoe", settings={"lr": 1e-12}, server_lr=0.01)
+    heard, model = overheard(federation), federation.aggregator.model
+    before = parameters_to_vector(model.hypernetwork.parameters())
+    old = pictures("fedhymoe").aggregator.model.requires_grad_()
+    federation.run_round()
+    for e, examples in zip(model.registry.embeddings, picture_examples(FEDHYMOE), strict=True):
+        z, labels = next(examples.in_order())
+        (
+            2 * cross_entropy(old.head(old.adapter(z, old.hypernetwork(e))), labels) / 3
+        ).backward()  # two batches
+    gradient = parameters_to_vector(p.grad for p in old.hypernetwork.parameters())
+    assert_close(decoded(sum(reply["masked_gradient"] for *_, reply in heard)) / 3, gradient)
+    step, clear = (
+        parameters_to_vector(model.hypernetwork.parameters()) - before,
+        gradient.abs() > 1e-5,
+    )
+    assert clear.any()
+    assert_close(step[clear], -0.01 * gradient.sign()[clear], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["fedhymoe", "fedhymoe-scaffold"])
+def test_no_message_has_a_bare_hypernetwork_gradient_or_anothers_embedding(name):
+    heard = overheard(federation := pictures(name))
+    trained(federation, 2)
+    *_, download, upload = heard[-1]
+    assert parts([*upload["weights"], *upload.get("control_change", ())]) == {
+        "adapter",
+        "head",
+        "projector",
+    }
+    assert "registry" not in parts(download["weights"])
+
+
+def test_a_test_batch_gets_the_adapter_of_algorithm_2():
+    federation = trained(
+        pictures("fedhymoe", settings={"participation": 0.67, "lr": 0.1}, test_batch=6), 1
+    )
+    model, examples = federation.aggregator.model, picture_examples(FEDHYMOE)[0]
+    sources, expected = model.registry.embeddings[federation.sampled(1)], []
+    for z, _ in examples.in_order(6):
+        w = (sources @ model.projector(z.mean(0)) / 0.5).softmax(0)
+        expected.append(model.head(model.adapter(z, model.hypernetwork(w @ sources))))
+    assert_close(logits(federation, 0, examples), torch.cat(expected))
+
+
+def test_the_controls_reduce_it_to_its_avg_variant_and_to_a_linear_probe():
+    def scored(name, **switch):
+        return logits(trained(pictures(name, **switch)), 0, picture_examples(FEDHYMOE)[0])
+
+    assert_close(scored("fedhymoe", attention=False), scored("fedhymoe-avg"))
+    assert_close(scored("fedhymoe", adapter=False), scored("linear-probe"))
+    assert not torch.allclose(scored("fedhymoe"), scored("fedhymoe-avg"), atol=1e-5)
