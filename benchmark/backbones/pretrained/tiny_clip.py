@@ -1,4 +1,4 @@
-"""A stand-in for CLIP: the same architecture at a toy's size, which knows only digits."""
+"""A stand-in for CLIP: the same architecture at a toy's size, which knows only glyphs."""
 
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,10 @@ from torch.nn.functional import cross_entropy, interpolate, normalize
 
 from benchmark.backbones.pretrained.home_made import home_made_path, train_once
 from benchmark.backbones.pretrained.towers import Towers
-from data_modules.generated.captioned_digits import SIDE, captioned_digits
+from data_modules.generated.captioned_glyphs import SIDE, captioned_glyphs
 from data_modules.transforms import CLIP_STATISTICS, Preprocess
 
-REVISION = 1
+REVISION = 2
 ARCHITECTURE: dict[str, Any] = {
     "embed_dim": 64,
     "quick_gelu": True,
@@ -34,7 +34,7 @@ def weights_path() -> Path:
 
 
 def weights() -> Path:
-    announcement = "Pre-training tiny-clip on generated digits. It takes a few minutes, once."
+    announcement = "Pre-training tiny-clip on generated glyphs. It takes a few minutes, once."
     return train_once(weights_path(), pretrain, announcement)
 
 
@@ -50,7 +50,7 @@ def pretrain() -> nn.Module:
         optimizer, RATE, STEPS, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
     )
     for _ in range(STEPS):
-        images, captions, true_of = captioned_digits(BATCH)
+        images, captions, true_of = captioned_glyphs(BATCH)
         logits = towers.logits(towers(preprocess(images)), towers.text(captions))
         # CLIP's symmetric loss, in which every true pair is a positive.
         pairs = (logits, true_of), (logits.T, true_of.T)
