@@ -1,6 +1,7 @@
 """What every dataset offers: domains, classes, a kind and a fingerprint."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -64,6 +65,10 @@ class DomainDataModule(LightningDataModule, ABC):
                     self.missing[name] = str(reason)
         self.classes = self._common_classes()
 
+    def problems(self) -> list[str]:
+        """What a user should know about the files, whether or not `setup` succeeded."""
+        return []
+
     @property
     def fingerprint(self) -> str:
         domains = [(name, d.fingerprint, d.splits, d.classes) for name, d in self.domains.items()]
@@ -80,7 +85,7 @@ class DomainDataModule(LightningDataModule, ABC):
         numbers = {canonical(name): number for number, name in enumerate(self.classes)}
         renumber = np.array([numbers[canonical(self.class_name(name))] for name in stored.classes])
         samples = stored[split]
-        return Samples(samples.images, renumber[samples.labels], samples.owners)
+        return replace(samples, labels=renumber[samples.labels])
 
     def whole(self, domain: str) -> Samples:
         """All of a domain's splits together."""

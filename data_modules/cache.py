@@ -30,10 +30,12 @@ class CachedDomain:
     has_owners: bool
     side: int | None = None
     """Set if the domain is too large to keep decoded, and only its files' paths are stored."""
+    has_groups: bool = False
 
     def __getitem__(self, split: str) -> Samples:
         owners = self._load(split, "owners") if self.has_owners else None
-        return Samples(self._images(split), self._load(split, "labels"), owners)
+        groups = self._load(split, "groups") if self.has_groups else None
+        return Samples(self._images(split), self._load(split, "labels"), owners, groups)
 
     def _images(self, split: str) -> Images:
         stored, fingerprint = self._load(split, "images"), f"{self.fingerprint}-{split}"
@@ -75,17 +77,22 @@ def save_array(path: Path, array: Array) -> None:
 
 def _store(domain: Domain, folder: Path) -> CachedDomain:
     splits, arrays, side = sorted(domain.splits), [], None
-    has_owners = all(samples.owners is not None for samples in domain.splits.values())
+    tags = [
+        tag
+        for tag in ("owners", "groups")
+        if all(getattr(s, tag) is not None for s in domain.splits.values())
+    ]
     for split in splits:
-        for name in ("images", "labels", "owners") if has_owners else ("images", "labels"):
+        for name in ("images", "labels", *tags):
             arrays.append(values := getattr(domain.splits[split], name))
-            if isinstance(values, LazyImages) and isinstance(
-                files := values.shelves[0], ImageFiles
-            ):
+            files = values.shelves[0] if isinstance(values, LazyImages) else None
+            if isinstance(files, ImageFiles):
                 values, side = files.paths[values.places[:, 1]], files.side
             save_array(folder / f"{split}-{name}.npy", values)
     fingerprint = array_digest(*arrays)
-    stored = CachedDomain(folder, splits, list(domain.classes), fingerprint, has_owners, side)
+    stored = CachedDomain(
+        folder, splits, list(domain.classes), fingerprint, "owners" in tags, side, "groups" in tags
+    )
     # Written last: a folder without its index is not taken for whole.
     index = {key: value for key, value in vars(stored).items() if key != "folder"}
     write_text(folder / "index.json", json.dumps(index))

@@ -10,11 +10,14 @@ from data_modules.digit import Digit
 from data_modules.errors import InputError, unknown
 from data_modules.femnist import Femnist
 from data_modules.files import subfolder
+from data_modules.layouts.manifest import SUFFIXES
 from data_modules.names import canonical
 from data_modules.photographs.domainnet import DomainNet
 from data_modules.photographs.office_home import OfficeHome
 from data_modules.photographs.pacs import Pacs
 from data_modules.photographs.vlcs import Vlcs
+from data_modules.plugins import with_plugins
+from data_modules.provided import Dataset, Provided
 
 DATASETS: dict[str, type[DomainDataModule]] = {
     dataset.name: dataset
@@ -29,13 +32,29 @@ def dataset_class(name: str) -> type[DomainDataModule] | None:
     return {canonical(known): dataset for known, dataset in DATASETS.items()}.get(canonical(name))
 
 
+def provided_datasets() -> dict[str, Dataset]:
+    return {
+        name: d
+        for name, d in with_plugins("datasets", DATASETS, Dataset).items()
+        if name not in DATASETS
+    }
+
+
 def open_dataset(name: str, root: Path | None = None, offline: bool = False) -> DomainDataModule:
-    """A dataset of ours by name, or the user's folder: a path, or a name under the data root."""
+    """By name, or the user's folder or manifest: a path, or a name under the data root."""
     if root and not root.is_dir():
         raise InputError(f"The data root {root} is not a folder.")
     if known := dataset_class(name):
         return known(root, offline)
+    for provided in provided_datasets():
+        if canonical(provided) == canonical(name):
+            return Provided(provided, root)
     path = Path(name).expanduser()
-    if folder := path if path.is_dir() else root and subfolder(root, name):
-        return Custom(folder)
-    raise unknown("dataset or folder", name, DATASETS)
+    for candidate in (path, root and (subfolder(root, name) or root / name)):
+        if candidate and (
+            candidate.is_dir() or (candidate.is_file() and candidate.suffix.lower() in SUFFIXES)
+        ):
+            return Custom(candidate)
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"{path} is neither a folder nor a CSV manifest.")
+    raise unknown("dataset or folder", name, [*DATASETS, *provided_datasets()])

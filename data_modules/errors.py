@@ -3,9 +3,16 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOST_FAULTS = 20
+
 
 class InputError(Exception):
     """Something the user gave is wrong. The message names the cause and the remedy."""
+
+    @classmethod
+    def of(cls, faults: list[str]) -> "InputError":
+        more = f"\n... and {len(faults) - MOST_FAULTS:,} more." * (len(faults) > MOST_FAULTS)
+        return cls("\n".join(faults[:MOST_FAULTS]) + more)
 
 
 class UnavailableError(Exception):
@@ -15,6 +22,7 @@ class UnavailableError(Exception):
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among `valid`, with the nearest one that is."""
     names = sorted(valid)
-    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.5)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    lowered = {known.lower(): known for known in names}
+    nearest = get_close_matches(name.lower(), lowered, n=1, cutoff=0.5)
+    hint = f" Did you mean '{lowered[nearest[0]]}'?" if nearest else ""
     return InputError(f"Unknown {kind} '{name}'.{hint}\nChoose from: {', '.join(names) or 'none'}.")

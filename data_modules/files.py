@@ -1,5 +1,6 @@
 """File helpers: atomic writes, digests, and listings without operating-system litter."""
 
+import codecs
 import hashlib
 import json
 import os
@@ -17,6 +18,10 @@ def cache_directory() -> Path:
     return Path(os.environ.get("FEDSHIFT_CACHE") or default).expanduser().absolute()
 
 
+def offline_by_default() -> bool:
+    return os.environ.get("FEDSHIFT_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a temporary path, which takes the place of `path` only once it is whole."""
@@ -32,6 +37,17 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def read_text(path: Path) -> str:
+    """As any editor or spreadsheet saves it."""
+    content = path.read_bytes()
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
 
 
 def file_digest(path: Path, algorithm: str = "sha256") -> str:
@@ -54,7 +70,9 @@ def short_hash(value: object) -> str:
 
 def signature(paths: Iterable[Path]) -> str:
     """Changes when any of the files does, without reading them."""
-    stats = ((str(path.absolute()), path.stat()) for path in paths)
+    stats = (
+        (str(path.absolute()), path.stat() if path.exists() else path.lstat()) for path in paths
+    )
     return short_hash([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
 
 

@@ -1,8 +1,9 @@
 """Image files, decoded to uint8 arrays of one size."""
 
+import hashlib
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +15,21 @@ from data_modules.errors import InputError
 from data_modules.samples import Array
 
 log = logging.getLogger("fedshift")
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+SUFFIXES = {
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".gif",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".ppm",
+    ".pgm",
+    ".jfif",
+}
 MAX_SIDE = 224
+END_BYTES = 4096
 MASK_THRESHOLD = 127  # published masks have grey edges
 
 
@@ -34,6 +48,14 @@ class ImageFiles:
     def __getitem__(self, row: int) -> Array:
         return read_image(Path(os.fsdecode(self.paths[row])), self.side)
 
+    def digest(self, row: int) -> str:
+        """Of the file's two ends, which tell it from any but a copy at a fraction of the
+        reading."""
+        with Path(os.fsdecode(self.paths[row])).open("rb") as file:
+            head = file.read(END_BYTES)
+            file.seek(max(0, file.seek(0, os.SEEK_END) - END_BYTES))
+            return hashlib.sha256(head + file.read() + b"%d" % file.tell()).hexdigest()[:16]
+
 
 def stored_side(paths: list[Path]) -> int:
     """The side of the square that these images are kept at: their median shorter side."""
@@ -46,10 +68,28 @@ def stored_side(paths: list[Path]) -> int:
 
 def read_image(path: Path, side: int) -> Array:
     with _opened(path) as opened:
-        image = ImageOps.exif_transpose(opened)
-        if image.mode.startswith("I"):  # 16 bits, which convert() would clip to white
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
+        return as_pixels(opened, side)
+
+
+def as_pixels(opened: Image.Image, side: int) -> Array:
+    """Upright, RGB and square. What is transparent becomes white, as a viewer shows it."""
+    image = ImageOps.exif_transpose(opened)
+    if image.mode.startswith("I"):  # 16 bits, which convert() would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
+
+
+def unreadable(paths: Iterable[Path]) -> list[str]:
+    """What is wrong with each file that cannot be decoded."""
+    faults = []
+    for path in paths:
+        try:
+            read_image(path, 1)
+        except InputError as fault:
+            faults.append(str(fault))
+    return faults
 
 
 def read_published_image(path: Path, side: int) -> Array:

@@ -24,6 +24,8 @@ class Samples:
     """int64, (samples,); or masks, (samples, height, width)."""
     owners: Array | None = None
     """Who each sample is from, such as its writer, as text."""
+    groups: Array | None = None
+    """Samples with one number stay on one side of every split: a patient's, or duplicates."""
 
     @classmethod
     def checked(
@@ -57,16 +59,18 @@ class Samples:
     def joined(cls, parts: "list[Samples]") -> Self:
         """One after another. Images are brought to the largest size and number of channels."""
         images = _joined([part.images for part in parts])
-        owners = [part.owners for part in parts if part.owners is not None]
-        known = np.concatenate(owners) if len(owners) == len(parts) else None
-        return cls(images, np.concatenate([part.labels for part in parts]), known)
+        owners, groups = [part.owners for part in parts], [part.groups for part in parts]
+        labels = np.concatenate([part.labels for part in parts])
+        return cls(images, labels, _all_or_none(owners), _all_or_none(groups))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: Array | slice) -> "Samples":
-        owners = None if self.owners is None else self.owners[rows]
-        return Samples(self.images[rows], self.labels[rows], owners)
+        owners, groups = (
+            None if tags is None else tags[rows] for tags in (self.owners, self.groups)
+        )
+        return Samples(self.images[rows], self.labels[rows], owners, groups)
 
     def rows_by_owner(self) -> dict[str, Array]:
         if self.owners is None:
@@ -97,6 +101,11 @@ def array_digest(*arrays: Images) -> str:
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:16]
+
+
+def _all_or_none(parts: list[Array | None]) -> Array | None:
+    known = [part for part in parts if part is not None]
+    return np.concatenate(known) if len(known) == len(parts) else None
 
 
 def _joined(parts: list[Images]) -> Images:

@@ -1,7 +1,7 @@
 """<domain>/[train|val|test/]<class>/<image>, or <domain>/{images,masks}/<image>."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +18,14 @@ from data_modules.image_files import (
 )
 from data_modules.lazy import LazyImages
 from data_modules.names import canonical, natural_order
-from data_modules.samples import Array, Domain, Images, Samples, array_digest
+from data_modules.samples import Domain, Images, Samples
+from data_modules.splits import with_test_splits
 
 SPLIT_FOLDERS = {
     "train": ("train",),
     "val": ("val", "valid", "validation", "crossval"),
     "test": ("test",),
 }
-TEST_SHARE = 0.2
 DECODED_BYTES = 2 * 2**30
 """A domain that would take more stays in its files, and is decoded a batch at a time."""
 MEASURED_IMAGES = 20_000
@@ -37,6 +37,8 @@ class Listing:
 
     folder: Path
     splits: dict[str, list[tuple[Path, str | Path]]]
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    """For each split, each image's group or ''."""
 
     def paths(self) -> list[Path]:
         pairs = (pair for split in self.splits.values() for pair in split)
@@ -44,6 +46,8 @@ class Listing:
 
 
 def list_images(folder: Path) -> Listing:
+    while len(inside := subfolders(folder)) == 1 and _is_wrapper(inside[0]):
+        folder = inside[0]
     found = {split: subfolder(folder, *names) for split, names in SPLIT_FOLDERS.items()}
     splits = {split: path for split, path in found.items() if path}
     if splits.keys() == {"train"} and len(subfolders(folder)) > 1:
@@ -54,7 +58,21 @@ def list_images(folder: Path) -> Listing:
     return Listing(folder, {split: _labelled(path) for split, path in splits.items()})
 
 
+def is_domain(folder: Path) -> bool:
+    """Whether it holds classes or splits, and not domains."""
+    if subfolder(folder, "masks") or (subfolder(folder, "train") and subfolder(folder, "test")):
+        return True
+    inside = subfolders(folder)
+    return bool(inside) and all(_images_in(child) and not subfolders(child) for child in inside)
+
+
 def read(listing: Listing, published: bool = False) -> Domain:
+    name = str(listing.folder)
+    return with_test_splits({name: decode(listing, published)})[name]
+
+
+def decode(listing: Listing, published: bool = False) -> Domain:
+    """With the splits that the listing has."""
     pairs = [pair for split in listing.splits.values() for pair in split]
     train = [image for image, _ in listing.splits["train"]]
     side = stored_side(train[:: -(-len(train) // MEASURED_IMAGES)])
@@ -70,19 +88,14 @@ def read(listing: Listing, published: bool = False) -> Domain:
             [(read_published_image if published else read_image)(p, side) for p in paths]
         )
 
-    def decode(split: list[tuple[Path, str | Path]]) -> Samples:
+    def samples(split: list[tuple[Path, str | Path]]) -> Samples:
         labels = [
             numbers[canonical(label)] if isinstance(label, str) else read_mask(label, side)
             for _, label in split
         ]
         return Samples(images([image for image, _ in split]), np.array(labels, dtype=np.int64))
 
-    splits = {name: decode(split) for name, split in listing.splits.items()}
-    if "test" not in splits:
-        decoded = splits["train"].images
-        lazy = isinstance(decoded, LazyImages)
-        digests = map(_identity, train) if lazy else map(array_digest, np.asarray(decoded))
-        splits |= _split_off_test(splits["train"], np.array(list(digests)), listing.folder)
+    splits = {name: samples(split) for name, split in listing.splits.items()}
     return Domain(splits, tuple(classes) or ("background", "foreground"))
 
 
@@ -96,8 +109,27 @@ def read_unlabelled(folder: Path, count: int) -> Samples:
     return Samples(np.stack([read_image(p, side) for p in paths]), np.zeros(len(paths), np.int64))
 
 
+def files_under(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+    if folder.resolve() in above:  # a link to a folder that holds it
+        return []
+    deeper = (
+        path
+        for child in subfolders(folder)
+        for path in files_under(child, (*above, folder.resolve()))
+    )
+    return [*(path for path in entries(folder) if not path.is_dir()), *deeper]
+
+
 def images_under(folder: Path) -> list[Path]:
-    return [*_images_in(folder), *(p for child in subfolders(folder) for p in images_under(child))]
+    return [
+        path
+        for path in files_under(folder, (folder.parent.resolve(),))
+        if path.suffix.lower() in SUFFIXES
+    ]
+
+
+def _is_wrapper(folder: Path) -> bool:
+    return canonical(folder.name) != "train" and bool(subfolders(folder)) and not _images_in(folder)
 
 
 def _identity(path: Path) -> str:
@@ -114,7 +146,7 @@ def _labelled(folder: Path) -> list[tuple[Path, str | Path]]:
         pairs: list[tuple[Path, str | Path]] = [(p, mask_of[p.stem]) for p in _images_in(images)]
     else:
         classes = sorted(subfolders(folder), key=lambda path: natural_order(path.name))
-        pairs = [(path, label.name) for label in classes for path in _images_in(label)]
+        pairs = [(path, label.name) for label in classes for path in images_under(label)]
     if not pairs:
         raise InputError(
             f"{folder} holds no data. A domain's folder holds train.npz and test.npz, "
@@ -125,15 +157,3 @@ def _labelled(folder: Path) -> list[tuple[Path, str | Path]]:
 
 def _images_in(folder: Path) -> list[Path]:
     return [path for path in entries(folder) if path.suffix.lower() in SUFFIXES]
-
-
-def _split_off_test(samples: Samples, digests: Array, folder: Path) -> dict[str, Samples]:
-    """A fixed fifth of each class, chosen by content: exact duplicates stay on one side."""
-    strata = np.zeros(len(samples)) if samples.dense else samples.labels
-    in_test = np.zeros(len(samples), dtype=bool)
-    for stratum in np.unique(strata):
-        distinct = np.unique(digests[strata == stratum])
-        in_test |= np.isin(digests, distinct[: round(TEST_SHARE * len(distinct))])
-    if not in_test.any():
-        raise InputError(f"{folder} has too few distinct images to set a test split aside.")
-    return {"train": samples[~in_test], "test": samples[in_test]}

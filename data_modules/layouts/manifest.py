@@ -1,0 +1,104 @@
+"""A CSV file with the columns path, label and domain, and optionally group and split."""
+
+import csv
+import io
+import unicodedata
+from difflib import get_close_matches
+from pathlib import Path
+
+from data_modules.errors import InputError, unknown
+from data_modules.files import read_text
+from data_modules.layouts.folders import SPLIT_FOLDERS, Listing
+from data_modules.names import canonical
+
+SUFFIXES = (".csv", ".tsv")
+REQUIRED, OPTIONAL = ("path", "label", "domain"), ("group", "split")
+SPLIT_NAMES = {spelling: split for split, names in SPLIT_FOLDERS.items() for spelling in names}
+DELIMITERS, TITLE_LINES = ",;\t", 20
+
+
+def read_manifest(file: Path) -> dict[str, Listing]:
+    """By domain. Paths are relative to the file."""
+    rows, listings, faults = _rows(file), dict[str, tuple[str, Listing]](), []
+    has_splits = any(row.get("split") for row in rows.values())
+    for line, row in rows.items():
+        try:
+            image, split = _checked(row, file.parent, has_splits)
+        except InputError as fault:
+            faults.append(f"{file}, line {line}: {fault}")
+            continue
+        _, listing = listings.setdefault(
+            canonical(row["domain"]), (row["domain"], Listing(file, {}))
+        )
+        listing.splits.setdefault(split, []).append((image, row["label"]))
+        listing.groups.setdefault(split, []).append(row.get("group", ""))
+    if faults or not rows:
+        raise InputError.of(faults or [f"{file} has a header, but no rows."])
+    for name, listing in listings.values():
+        if "train" not in listing.splits:
+            raise InputError(f"{file}: the domain {name} has no row whose split is train.")
+    return dict(listings[key] for key in sorted(listings))
+
+
+def _checked(row: dict[str, str], folder: Path, has_splits: bool) -> tuple[Path, str]:
+    for column in (*REQUIRED, *["split"] * has_splits):
+        if not row.get(column):
+            raise InputError(f"the {column} is empty.")
+    split = canonical(row.get("split") or "train")
+    if split not in SPLIT_NAMES:
+        raise unknown("split", row["split"], SPLIT_FOLDERS)
+    path = row["path"].replace("\\", "/")
+    # macOS stores accents as separate characters.
+    for spelling in (path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD"))):
+        if (folder / spelling).is_file():
+            return folder / spelling, SPLIT_NAMES[split]
+    raise InputError(f"{folder / path} does not exist.")
+
+
+def _rows(file: Path) -> dict[int, dict[str, str]]:
+    """By line. The header is the early line that names most columns, under any delimiter."""
+    text = read_text(file)
+    try:
+        readings = [_lines(text, delimiter) for delimiter in DELIMITERS]
+    except csv.Error as fault:
+        raise InputError(f"{file} is not a CSV file: {fault}.") from fault
+    candidates = [
+        lines[start:] for lines in readings for start in range(min(len(lines), TITLE_LINES))
+    ]
+    if not candidates:
+        raise InputError(f"{file} is empty.")
+    (_, header), *body = max(
+        candidates, key=lambda lines: len(set(REQUIRED) & set(map(canonical, lines[0][1])))
+    )
+    _check_header(header, file)
+    for line, cells in body:
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{file}, line {line} has more cells than the header. Quote any that holds a "
+                "delimiter."
+            )
+    return {line: dict(zip(map(canonical, header), cells, strict=False)) for line, cells in body}
+
+
+def _lines(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return [
+        (reader.line_num, cells) for row in reader if any(cells := [cell.strip() for cell in row])
+    ]
+
+
+def _check_header(header: list[str], file: Path) -> None:
+    """Other columns are allowed, unless one looks like a slip for a column that is missing."""
+    names = list(map(canonical, header))
+    absent = [column for column in (*REQUIRED, *OPTIONAL) if column not in names]
+    for name, spelling in zip(names, header, strict=True):
+        if name in (*REQUIRED, *OPTIONAL):
+            if names.count(name) > 1:
+                raise InputError(f"{file} has two columns named '{name}'.")
+        elif nearest := get_close_matches(name, absent, n=1, cutoff=0.72):
+            raise InputError(f"{file}: unknown column '{spelling}'. Did you mean '{nearest[0]}'?")
+    if lacking := [column for column in REQUIRED if column in absent]:
+        raise InputError(
+            f"{file} has no column '{lacking[0]}'. A manifest has the columns path, label and "
+            "domain, and may have group and split."
+        )
