@@ -11,8 +11,8 @@ TABLE_OPTIONS = $(call option,--data-root,DATA) $(call option,--budget,BUDGET) \
 
 TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
 
-.PHONY: help install table1-digit $(TABLE_IDS) report publish ui
-.PHONY: test lint gate test-real-data bench-scale bench-fed-dip
+.PHONY: help install table1-digit $(TABLE_IDS) compare audit report publish ui
+.PHONY: test lint gate test-pages test-real-data bench-scale bench-fed-dip
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
@@ -36,12 +36,20 @@ fed-dip-fig3: ## Fed-DIP's Figure 3: convergence
 fed-dip-fig4: ## Fed-DIP's Figure 4: measured uploads
 fed-dip-fig5: ## Fed-DIP's Figure 5: sensitivity
 fedhymoe-1: ## FedHyMoe's Table 1: leave one domain out of Office-Home, PACS and VLCS
+fedhymoe-1-controls: ## FedHyMoe and a linear probe under more frequent averaging
 fedhymoe-calibration: ## FedHyMoe's calibration error beside a linear probe's
 fedhymoe-participation: ## FedHyMoe with a quarter, half and all of 12 clients a round
 $(TABLE_IDS): $(INSTALLED)
 	@$(BIN)/fedshift table $@ $(TABLE_OPTIONS)
 
-report: $(INSTALLED) ## Render every table again from its records
+compare: $(INSTALLED) ## Put METHOD=FILE.py beside the rows of Table 1, or of TABLE=
+	$(if $(value METHOD),,$(error Give your method's file: make compare METHOD=my_method.py))
+	@$(BIN)/fedshift table $(if $(value TABLE),$(call quote,TABLE),fedpte-1) --add $(call quote,METHOD) $(TABLE_OPTIONS)
+
+audit: $(INSTALLED) ## Put the papers' figures beside ours
+	@$(BIN)/fedshift audit $(call option,--out,OUT)
+
+report: $(INSTALLED) ## Render every table and the leaderboard again from the records
 	@$(BIN)/fedshift report $(call option,--out,OUT)
 
 publish: $(INSTALLED) ## Copy tables and their records into results/. Takes TABLES=
@@ -61,6 +69,9 @@ lint: $(INSTALLED) ## Run ruff, mypy and import-linter
 
 gate: $(INSTALLED) ## Train the methods on the built-in digits, and hold each to a floor
 	$(BIN)/pytest -q -m gate
+
+test-pages: $(INSTALLED) ## Drive the leaderboard in Chromium, and compile the LaTeX with pdflatex
+	$(BIN)/pytest -q -m pages
 
 test-real-data: $(INSTALLED) ## Run the checks on real digits and CIFAR-10. Needs DATA=
 	FEDSHIFT_REAL_DATA=$(call quote,DATA) $(BIN)/pytest -q -m real_data

@@ -1,7 +1,7 @@
 """Every setting of a run."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -15,8 +15,18 @@ class Settings(BaseModel):
     """Typed, frozen settings that refuse unknown keys. A method's hyperparameters extend this."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
     )
+
+
+def tunable(default: float, search: tuple[float, float], log: bool = True, **limits: Any) -> Any:
+    """A hyperparameter's default, and the range that `fedshift tune` searches. `limits` are
+    pydantic's, such as ge=0."""
+    return Field(default, json_schema_extra={"search": list(search), "log": log}, **limits)
 
 
 class RunSettings(Settings):
@@ -77,9 +87,16 @@ def validated(model: type[Model], values: Any, what: str) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         key = ".".join(map(str, fault["loc"]))
-        if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
-            raise unknown(what, key, model.model_fields) from None
+        if fault["type"] == "extra_forbidden":
+            raise unknown(what, str(fault["loc"][-1]), _keys_at(model, fault["loc"][:-1])) from None
         given = "" if fault["type"] == "missing" else f", not {fault['input']!r}"
         raise InputError(f"Bad {what} '{key}': {fault['msg'].lower()}{given}.") from None
+
+
+def _keys_at(model: Any, place: tuple[int | str, ...]) -> list[str]:
+    """Of the model that is nested there, in lists and mappings."""
+    for step in place:
+        model = get_args(model)[-1] if get_args(model) else model.model_fields[step].annotation
+    return list(model.model_fields)

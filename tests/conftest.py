@@ -8,6 +8,8 @@ import torch
 from baselines.generalization import adain
 from benchmark.backbones.pretrained import tiny_clip
 from benchmark.cli import main
+from benchmark.runs import orchestrator
+from benchmark.runs.records import RecordStore
 from benchmark.runs.tracking import Tracker
 from loopback import serving
 from toys import write_dataset
@@ -82,9 +84,11 @@ class Outcome:
 
 @pytest.fixture
 def fedshift(tmp_path, monkeypatch, capsys):
-    """Runs the command in this process, in an empty folder, on the CPU and without MLflow."""
+    """Runs the command in this process, in an empty folder, on the CPU, without MLflow and
+    without the published records."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Tracker, "mirror", lambda self, record: None)
+    monkeypatch.setattr(orchestrator, "PUBLISHED", RecordStore(tmp_path / "results"))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
 
     def command(words, *more):

@@ -1,17 +1,17 @@
 """FedHEAL: drops a client's inconsistent coordinates, and favours the clients that move most."""
 
 import torch
-from pydantic import Field
 from torch import Tensor
 
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Channel, Method, Settings, Weights
 from benchmark.federation.weights import load_weights, trainable
 
 
 class FedHEALSettings(Settings):
-    tau: float = Field(0.3, lt=1)
+    tau: float = tunable(0.3, search=(0, 0.6), log=False, lt=1)
     """A coordinate counts if its consistency is above this."""
-    beta: float = Field(0.4, ge=0, le=1)
+    beta: float = tunable(0.4, search=(0.1, 0.9), log=False, ge=0, le=1)
     """How fast the clients' weights follow their distances."""
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 from torch import Tensor
 
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Message, Method, Settings, Weights
 from benchmark.federation.weights import trainable, zeros_like
 
@@ -15,7 +16,7 @@ class FedOPTSettings(Settings):
     """0.01 if not given, or 0.5 for avgm."""
     beta1: float = Field(0.9, ge=0, lt=1)
     beta2: float = Field(0.99, ge=0, lt=1)
-    tau: float = Field(1e-3, gt=0)
+    tau: float = tunable(1e-3, search=(0.0001, 0.1), gt=0)
 
 
 class FedOPTAggregator(Aggregator[FedOPTSettings]):

@@ -9,13 +9,13 @@ from torch.nn.functional import binary_cross_entropy, one_hot
 
 from baselines.centralized.erm import PooledClient
 from benchmark.backbones.pretrained.vit import class_feature, dropout_head, input_tokens
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Batch, Context, Method, Network, Settings
 
 
 class DoPromptSettings(Settings):
     tokens: Count = 4
-    adapter_weight: float = Field(1.0, ge=0)
+    adapter_weight: float = tunable(1.0, search=(0.1, 10), ge=0)
     head_lr_factor: float = Field(10.0, gt=0)
     adapter_lr_factor: float = Field(20.0, gt=0)
     prompt_lr_factor: float = Field(200.0, gt=0)

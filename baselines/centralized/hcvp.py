@@ -10,6 +10,7 @@ from torch.nn.functional import normalize
 from baselines.centralized.erm import PooledClient
 from benchmark.backbones.pretrained.catalog import find_pretrained
 from benchmark.backbones.pretrained.vit import class_feature, dropout_head, input_tokens
+from benchmark.config import tunable
 from benchmark.federation import Batch, Context, Method, Network, Settings
 
 EPSILON = 1e-7
@@ -17,8 +18,8 @@ EPSILON = 1e-7
 
 class HcvpSettings(Settings):
     prompt_encoder: str = "resnet50.tv_in1k"
-    prompt_weight: float = Field(0.05, ge=0)
-    feature_weight: float = Field(1.0, ge=0)
+    prompt_weight: float = tunable(0.05, search=(0.005, 0.5), ge=0)
+    feature_weight: float = tunable(1.0, search=(0.1, 2), ge=0)
     temperature: float = Field(1.0, gt=0)
     head_lr_factor: float = Field(10.0, gt=0)
 

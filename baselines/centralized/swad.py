@@ -3,10 +3,8 @@
 from statistics import fmean
 from typing import Any
 
-from pydantic import Field
-
 from baselines.centralized.erm import PooledClient
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import (
     Aggregator,
     Channel,
@@ -24,7 +22,7 @@ class SwadSettings(Settings):
     """N_s: the window opens at a segment whose loss is the least of this many."""
     tolerance: Count = 6
     """N_e: training stops after this many losses in a row above the threshold."""
-    ratio: float = Field(0.3, ge=0)
+    ratio: float = tunable(0.3, search=(0.1, 0.5), ge=0)
 
 
 class SwadClient(PooledClient[SwadSettings]):

@@ -1,15 +1,15 @@
 """FedDyn: a regulariser that shifts each client's optimum until they all agree."""
 
 import torch
-from pydantic import Field
 from torch.optim import Optimizer
 
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Client, Message, Method, Settings, Weights
 from benchmark.federation.weights import trainable, zeros_like
 
 
 class FedDynSettings(Settings):
-    alpha: float = Field(0.01, ge=0)
+    alpha: float = tunable(0.01, search=(0.001, 1), ge=0)
 
 
 class FedDynClient(Client[FedDynSettings]):

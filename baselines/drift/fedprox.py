@@ -1,13 +1,13 @@
 """FedProx: keeps local training close to the round's global model."""
 
-from pydantic import Field
 from torch import Tensor
 
+from benchmark.config import tunable
 from benchmark.federation import Batch, Client, Method, Settings
 
 
 class FedProxSettings(Settings):
-    mu: float = Field(0.01, ge=0)
+    mu: float = tunable(0.01, search=(0.001, 1), ge=0)
 
 
 class FedProxClient(Client[FedProxSettings]):

@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from copy import deepcopy
 
-from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, softplus
 
+from benchmark.config import tunable
 from benchmark.federation import Batch, Client, Method, Settings, Weights
 from benchmark.federation.weights import load_weights
 
 
 class MoonSettings(Settings):
-    mu: float = Field(5.0, ge=0)
-    tau: float = Field(0.5, gt=0)
+    mu: float = tunable(5.0, search=(0.1, 10), ge=0)
+    tau: float = tunable(0.5, search=(0.1, 1), gt=0)
 
 
 def model_contrast(z: Tensor, z_global: Tensor, z_previous: Tensor, tau: float) -> Tensor:

@@ -2,16 +2,16 @@
 
 from typing import ClassVar
 
-from pydantic import Field
 from torch.optim import Optimizer
 
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Client, Message, Method, Settings, Weights
 from benchmark.federation.context import S
 from benchmark.federation.weights import trainable, zeros_like
 
 
 class ScaffoldSettings(Settings):
-    server_lr: float = Field(1.0, gt=0)
+    server_lr: float = tunable(1.0, search=(0.5, 2), gt=0)
 
 
 class ScaffoldClient(Client[S]):

@@ -13,14 +13,14 @@ from baselines.common.moments import KeepsMoments
 from baselines.experts.expert_vit import ExpertVit
 from baselines.experts.variants import averaged_variants
 from benchmark.backbones.frozen import FrozenNetwork
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Aggregator, Batch, Context, Message, Method, Network, Settings
 
 VARIANCE_FLOOR = 1e-5
 
 
 class MoeSettings(Settings):
-    balance_weight: float = Field(0.01, ge=0)
+    balance_weight: float = tunable(0.01, search=(0.001, 0.1), ge=0)
 
 
 class FusionSettings(MoeSettings):

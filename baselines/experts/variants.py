@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import torch
-from pydantic import Field
 from torch import Tensor
 from torch.optim import Optimizer
 
 from baselines.common.fourier import amplitudes, mix_amplitudes
 from baselines.drift.scaffold import KeepsControl, ScaffoldClient
+from benchmark.config import tunable
 from benchmark.federation import Batch, Client, Method, Settings
 from benchmark.federation.weights import trainable
 
@@ -16,7 +16,7 @@ MIX_CHANCE = 0.5
 
 
 class ProxSettings(Settings):
-    mu: float = Field(0.1, ge=0)
+    mu: float = tunable(0.1, search=(0.01, 1), ge=0)
 
 
 class ProxClient(Client[ProxSettings]):

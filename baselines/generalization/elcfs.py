@@ -7,6 +7,7 @@ from torch.func import functional_call
 
 from baselines.common.fourier import amplitudes, mix_amplitudes
 from baselines.common.moments import KeepsMoments
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Batch, Channel, Message, Method, Settings
 from benchmark.federation.weights import trainable
 
@@ -14,7 +15,7 @@ from benchmark.federation.weights import trainable
 class ElcfsSettings(Settings):
     band: float = Field(0.0, ge=0, le=0.5)
     """L: the shared frequencies, as a share of the image's side. At 0 it is the mean colour."""
-    inner_lr: float = Field(0.001, ge=0)
+    inner_lr: float = tunable(0.001, search=(0.0001, 0.01), ge=0)
     inner_clip: float = Field(100.0, gt=0)
 
 

@@ -8,13 +8,14 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
 from baselines.averaging.fedavg import PlainMean
+from benchmark.config import tunable
 from benchmark.federation import Batch, Client, Context, Method, Network, Settings
 
 LABEL_CODE = 0.7
 
 
 class FedAdgSettings(Settings):
-    adversarial_weight: float = Field(0.15, ge=0, le=1)
+    adversarial_weight: float = tunable(0.15, search=(0.02, 0.5), ge=0, le=1)
     plain_share: float = Field(0.3, ge=0, lt=1)
     """Of each round's steps, at its start, that train on the labels alone."""
     smoothing: float = Field(0.01, ge=0, le=1)

@@ -4,22 +4,21 @@ import math
 from typing import Any
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
 from torch.nn.functional import softplus
 
 from baselines.averaging.fedavg import PlainMean
 from baselines.common.moments import KeepsMoments
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Batch, Context, Method, Network, Settings
 
 
 class FedSrSettings(Settings):
     dim: Count = 512
-    norm_weight: float = Field(0.01, ge=0)
+    norm_weight: float = tunable(0.01, search=(0.001, 0.1), ge=0)
     """α."""
-    information_weight: float = Field(0.001, ge=0)
+    information_weight: float = tunable(0.001, search=(0.0001, 0.01), ge=0)
     """β."""
     test_draws: Count = 20
 

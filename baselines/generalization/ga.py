@@ -4,17 +4,17 @@ from dataclasses import replace
 from typing import Literal
 
 import torch
-from pydantic import Field
 from torch import Tensor
 
 from baselines.averaging.fedavg import FEDAVG
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Channel, Client, Message, Method, Settings
 from benchmark.federation.weights import load_weights
 from data_modules.errors import InputError
 
 
 class GaSettings(Settings):
-    ga_step: float = Field(0.2, ge=0)
+    ga_step: float = tunable(0.2, search=(0.02, 0.5), ge=0)
     """d. It falls to zero over the run."""
     ga_gap: Literal["accuracy", "loss"] = "accuracy"
 

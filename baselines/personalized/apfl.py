@@ -3,18 +3,18 @@
 from typing import Any, Literal
 
 import torch
-from pydantic import Field
 from torch import Tensor
 from torch.func import functional_call
 from torch.optim import Optimizer
 
 from baselines.personalized.second_model import SecondModelClient
+from benchmark.config import tunable
 from benchmark.federation import Batch, Method, Settings, Weights
 from benchmark.federation.weights import load_weights, trainable
 
 
 class APFLSettings(Settings):
-    alpha: float = Field(0.5, ge=0, le=1)
+    alpha: float = tunable(0.5, search=(0.1, 0.9), log=False, ge=0, le=1)
     """The personal model's share, at the start."""
     adaptive: bool = True
     scored_with: Literal["local", "global"] = "local"

@@ -1,14 +1,14 @@
 """Ditto: beside FedAvg, each client trains a personal model that is held near the global one."""
 
-from pydantic import Field
 from torch import Tensor
 
 from baselines.personalized.second_model import SecondModelClient
+from benchmark.config import tunable
 from benchmark.federation import Batch, Message, Method, Settings
 
 
 class DittoSettings(Settings):
-    lam: float = Field(1.0, ge=0)
+    lam: float = tunable(1.0, search=(0.01, 2), ge=0)
 
 
 class DittoClient(SecondModelClient[DittoSettings]):

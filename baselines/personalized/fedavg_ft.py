@@ -1,12 +1,11 @@
 """FedAvgFT: FedAvg, scored with a copy of the global model that each client fine-tunes."""
 
-from pydantic import Field
-
+from benchmark.config import tunable
 from benchmark.federation import Client, Message, Method, Settings
 
 
 class FineTuningSettings(Settings):
-    finetune_epochs: int = Field(5, ge=0)
+    finetune_epochs: int = tunable(5, search=(1, 10), ge=0)
 
 
 class FineTuningClient(Client[FineTuningSettings]):

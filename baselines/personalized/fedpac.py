@@ -10,6 +10,7 @@ from torch.nn.functional import one_hot
 from baselines.personalized.parts import fit_body, fit_head, head_keys
 from baselines.prototypes.base import PrototypeClient, by_class, count_weighted_means, mean_row
 from baselines.prototypes.losses import Anchors, Prototypes, squared_error
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Channel, Message, Method, RunningMean, Settings
 from benchmark.federation.weights import load_weights
 
@@ -17,8 +18,8 @@ SMALLEST_WEIGHT = 1e-3
 
 
 class FedPACSettings(Settings):
-    lam: float = Field(1.0, ge=0)
-    head_lr: float = Field(0.1, gt=0)
+    lam: float = tunable(1.0, search=(0.1, 5), ge=0)
+    head_lr: float = tunable(0.1, search=(0.01, 0.3), gt=0)
     head_epochs: int = Field(1, ge=0)
 
 

@@ -3,11 +3,12 @@
 from pydantic import Field
 
 from baselines.personalized.parts import fit_body, fit_head, head_keys
+from benchmark.config import tunable
 from benchmark.federation import Client, Message, Method, Settings
 
 
 class FedRepSettings(Settings):
-    head_epochs: int = Field(1, ge=0)
+    head_epochs: int = tunable(1, search=(1, 10), ge=0)
     closing_epochs: int = Field(10, ge=0)
     """Every client's head is fitted to the final body before it is scored."""
 

@@ -32,20 +32,22 @@ class GaussianHead(nn.Module):
 
     means: Tensor
     covariance: Tensor
+    weight: Tensor
+    bias: Tensor
 
     def __init__(self, dim: int, classes: int) -> None:
         super().__init__()
         self.register_buffer("means", torch.rand(classes, dim))
         self.register_buffer("covariance", torch.eye(dim))
-        self.classifier: Linear | None = None
+        self.register_buffer("weight", torch.zeros(classes, dim), persistent=False)
+        self.register_buffer("bias", torch.zeros(classes), persistent=False)
 
     @property
     def statistics(self) -> Statistics:
         return Statistics(self.means, self.covariance)
 
     def forward(self, features: Tensor) -> Tensor:
-        assert self.classifier is not None
-        return linear(features, *self.classifier)
+        return linear(features, self.weight, self.bias)
 
 
 def with_gaussian_head(network: Network, context: Context) -> Network:

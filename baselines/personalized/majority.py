@@ -1,15 +1,29 @@
 """Majority class: the score that label skew gives away, to a client that looks at no image."""
 
+import torch
 from torch import Tensor
 
 from baselines.personalized.gaussian import class_priors
-from benchmark.federation import Aggregator, Channel, Client, Method
+from benchmark.federation import Aggregator, Channel, Client, Context, Message, Method, Network
+
+
+class PriorNetwork(Network):
+    log_priors: Tensor
+
+    def __init__(self, network: Network, context: Context) -> None:
+        super().__init__(network.body, network.feature_dim, network.num_classes, network.head)
+        self.register_buffer("log_priors", torch.zeros(self.num_classes), persistent=False)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.log_priors.expand(len(inputs), -1)
 
 
 class MajorityClient(Client):
-    def predict_step(self, inputs: Tensor, batch_idx: int) -> Tensor:
+    model: PriorNetwork
+
+    def deploy(self, deployment: Message) -> None:
         priors = class_priors(self.examples.labels, self.context.num_classes)
-        return priors.log().float().expand(len(inputs), -1)
+        self.model.log_priors = priors.log().float()
 
 
 class IdleAggregator(Aggregator):
@@ -23,6 +37,7 @@ MAJORITY = Method(
     source="No learning: each client predicts the commonest class of its training data",
     client=MajorityClient,
     aggregator=IdleAggregator,
+    network=PriorNetwork,
     personalized=True,
     cost=0.0,
 )

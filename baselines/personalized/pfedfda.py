@@ -18,6 +18,7 @@ from baselines.personalized.gaussian import (
     estimate,
     with_gaussian_head,
 )
+from benchmark.config import tunable
 from benchmark.federation import Batch, Client, Message, Method, Settings
 from benchmark.federation.weights import load_weights
 
@@ -25,7 +26,7 @@ FEWEST_FOR_A_MEAN = 3  # when a client is scored
 
 
 class GaussianSettings(Settings):
-    ridge: float = Field(1.0, ge=0)
+    ridge: float = tunable(1.0, search=(0.001, 10), ge=0)
     """Added to the diagonal of a local covariance. The authors' code adds a whole identity."""
     beta: float | None = Field(None, ge=0, le=1)
     """The share of the local statistics. If not given, it is chosen by cross-validation."""
@@ -49,12 +50,14 @@ class GaussianClient(Client[G]):
 
     def receive(self, download: Message) -> None:
         super().receive(download)
-        self.head.classifier = self.classifier(self.head.statistics, self.examples.labels)
+        self.head.weight, self.head.bias = self.classifier(
+            self.head.statistics, self.examples.labels
+        )
 
     def deploy(self, deployment: Message) -> None:
         self.receive(deployment)
         own = self.interpolated(self.local_features(), self.examples.labels, FEWEST_FOR_A_MEAN)
-        self.head.classifier = self.classifier(own, self.examples.labels)
+        self.head.weight, self.head.bias = self.classifier(own, self.examples.labels)
 
     def interpolated(self, features: Tensor, labels: Tensor, fewest: int = 1) -> Statistics:
         shared, s = self.head.statistics, self.settings

@@ -9,15 +9,16 @@ from pydantic import Field
 from torch.optim import Optimizer
 
 from baselines.personalized.second_model import SecondModelClient
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Message, Method, Settings, Weights
 from benchmark.federation.messages import copied
 from benchmark.federation.weights import load_weights, trainable
 
 
 class PFedMeSettings(Settings):
-    lam: float = Field(15.0, ge=0)
+    lam: float = tunable(15.0, search=(1, 30), ge=0)
     inner_steps: int = Field(5, ge=1)
-    personal_lr: float = Field(0.01, gt=0)
+    personal_lr: float = tunable(0.01, search=(0.001, 0.1), gt=0)
     """PFLlib's. With the authors' 0.09 the CNN learns next to nothing: see docs/methods.md."""
     personal_decay: float = Field(1e-3, ge=0)
     beta: float = Field(1.0, ge=0)

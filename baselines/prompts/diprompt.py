@@ -13,7 +13,7 @@ from torch.nn.functional import kl_div, mse_loss, normalize
 from baselines.prompts.base import PromptedNetwork, class_texts, random_tokens
 from benchmark.backbones.frozen import FrozenNetwork
 from benchmark.backbones.pretrained.towers import cosines
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import (
     Aggregator,
     Batch,
@@ -30,7 +30,7 @@ class DiPromptSettings(Settings):
     tokens: Count = 16
     domains: int | None = Field(None, ge=1, le=len(ascii_lowercase))
     """M. One a client if not given, up to 26."""
-    domain_weight: float = Field(1.0, ge=0)
+    domain_weight: float = tunable(1.0, search=(0.1, 10), ge=0)
     beta: float = Field(0.2, gt=0)
     query_momentum: float = Field(0.9, ge=0, le=1)
 

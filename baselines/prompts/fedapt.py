@@ -1,14 +1,13 @@
 """FedAPT: one context a class, scaled by a key for each client that a query picks at test time."""
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from baselines.averaging.fedavg import PlainMean
 from baselines.prompts.base import PromptedNetwork, random_tokens
 from benchmark.backbones.frozen import FrozenNetwork
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Batch, Client, Context, Method, Settings
 
 IMAGES_AT_ONCE = 8  # each has a context for every class
@@ -16,7 +15,7 @@ IMAGES_AT_ONCE = 8  # each has a context for every class
 
 class FedAptSettings(Settings):
     tokens: Count = 16
-    temperature: float = Field(0.01, gt=0)
+    temperature: float = tunable(0.01, search=(0.01, 1), gt=0)
 
 
 class FedAptNetwork(PromptedNetwork):

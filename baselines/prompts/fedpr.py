@@ -3,20 +3,19 @@
 from typing import Any
 
 import torch
-from pydantic import Field
 from torch import Tensor
 from torch.optim import Optimizer
 
 from baselines.common.moments import KeepsMoments
 from baselines.prompts.base import PromptedNetwork, random_tokens
 from benchmark.backbones.frozen import FrozenNetwork
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Context, Method, Settings
 
 
 class FedPrSettings(Settings):
     tokens: Count = 20
-    null_share: float = Field(0.8, gt=0, le=1)
+    null_share: float = tunable(0.8, search=(0.5, 0.95), log=False, gt=0, le=1)
     """γ."""
     unit_projector: bool = True
     """Whether Π is divided by its Frobenius norm, as in the authors' code."""

@@ -3,14 +3,13 @@
 from typing import Any
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from baselines.averaging.fedavg import PlainMean
 from baselines.prompts.base import PromptClient, PromptedNetwork, random_tokens
 from benchmark.backbones.frozen import FrozenNetwork
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Batch, Channel, Context, Message, Method, Settings
 from benchmark.federation.weights import Weights
 
@@ -19,7 +18,7 @@ SIDES = ("text", "image")
 
 class PlanSettings(Settings):
     tokens: Count = 8
-    reference_weight: float = Field(1.0, ge=0)
+    reference_weight: float = tunable(1.0, search=(0.1, 10), ge=0)
 
 
 class Combiner(nn.Module):

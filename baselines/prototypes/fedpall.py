@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy, kl_div, normalize
 from baselines.prototypes.base import PrototypeClient, by_class, count_weighted_means, mean_row
 from baselines.prototypes.losses import Anchors, Prototypes
 from benchmark.backbones.network import Network
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Batch, Channel, Context, Message, Method, Settings
 from benchmark.federation.examples import batch_rows
 from benchmark.federation.weights import batch_norm_keys
@@ -17,8 +18,8 @@ HIDDEN = 512
 
 
 class FedPallSettings(Settings):
-    adversarial: float = Field(0.3, ge=0)
-    contrastive: float = Field(0.7, ge=0)
+    adversarial: float = tunable(0.3, search=(0.03, 1), ge=0)
+    contrastive: float = tunable(0.7, search=(0.03, 1), ge=0)
     temperature: float = Field(3.0, gt=0)
     least_own_share: float = Field(0.8, ge=0, le=1)
     """An uploaded feature is between this and all of its own, and the rest its prototype."""

@@ -6,14 +6,15 @@ from torch.nn.functional import cosine_similarity
 
 from baselines.prototypes.base import ClusteringAggregator, ClusteringClient
 from baselines.prototypes.losses import Anchors, cosine, info_nce
+from benchmark.config import tunable
 from benchmark.federation import Method, Settings
 
 COSINE_FLOOR = 1e-6  # cos^α is undefined below 0, and infinitely steep at it
 
 
 class FedPLVMSettings(Settings):
-    lam: float = Field(100.0, ge=0)
-    tau: float = Field(0.07, gt=0)
+    lam: float = tunable(100.0, search=(0.1, 200), ge=0)
+    tau: float = tunable(0.07, search=(0.02, 0.5), gt=0)
     alpha: float = Field(0.25, gt=0)
 
 

@@ -1,15 +1,15 @@
 """FedProto: clients agree on one prototype a class, and pull their features toward it."""
 
-from pydantic import Field
 from torch import Tensor
 
 from baselines.prototypes.base import ClassMeanClient, PrototypeAggregator, mean_row
 from baselines.prototypes.losses import Anchors, Prototypes, squared_error
+from benchmark.config import tunable
 from benchmark.federation import Method, Settings
 
 
 class FedProtoSettings(Settings):
-    lam: float = Field(1.0, ge=0)
+    lam: float = tunable(1.0, search=(0.01, 10), ge=0)
     average_weights: bool = False
     """Also average the models, as the domain-skew literature's FedProto does."""
 

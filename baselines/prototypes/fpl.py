@@ -1,16 +1,16 @@
 """FPL: contrast with clusters of the clients' class means, and a pull to their unbiased mean."""
 
-from pydantic import Field
 from torch import Tensor
 
 from baselines.prototypes.base import ClassMeanClient, ClusteringAggregator
 from baselines.prototypes.losses import Anchors, info_nce, squared_error
+from benchmark.config import tunable
 from benchmark.federation import Method, Settings
 
 
 class FPLSettings(Settings):
-    tau: float = Field(0.02, gt=0)
-    lam: float = Field(1.0, ge=0)
+    tau: float = tunable(0.02, search=(0.01, 0.5), gt=0)
+    lam: float = tunable(1.0, search=(0.01, 10), ge=0)
     """The weight of both terms."""
 
 

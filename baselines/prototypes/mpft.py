@@ -13,6 +13,7 @@ from torch.nn.functional import cross_entropy
 
 from baselines.prototypes.base import by_class, mean_row, pooled
 from baselines.prototypes.losses import Anchors
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Channel, Client, Message, Method, Settings
 
 STOP_WINDOW = 20
@@ -22,7 +23,7 @@ class MPFTSettings(Settings):
     sampling: Literal["kmeans", "random", "mean"] = "kmeans"
     ratio: float = Field(0.1, gt=0, le=1)
     """Prototypes as a share of each class's samples."""
-    server_lr: float = Field(1e-3, gt=0)
+    server_lr: float = tunable(1e-3, search=(0.0001, 0.01), gt=0)
     server_batch_size: int = Field(10, ge=1)
     server_epochs: int = Field(200, ge=1)
     warmup_share: float = Field(0.05, ge=0, lt=1)

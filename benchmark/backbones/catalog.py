@@ -10,6 +10,7 @@ from benchmark.backbones.pretrained.encoder import Access, Pretrained
 from benchmark.backbones.resnet import resnet10, resnet10_fpl, resnet50
 from benchmark.backbones.trained import OFFERS, FineTuned, FromScratch
 from data_modules.names import canonical
+from data_modules.plugins import with_plugins
 
 FROZEN = "encoder"
 RESNET = OFFERS | {"batch-norm"}
@@ -53,14 +54,24 @@ FROM_SCRATCH = {
         channels=1,
     ),
 }
-DESCRIPTIONS = {name: backbone.description for name, backbone in FROM_SCRATCH.items()} | {
-    FROZEN: "an adapter and a head on frozen CLIP ViT-B/32, or on the model that --encoder names"
-}
+FROZEN_DESCRIPTION = (
+    "an adapter and a head on frozen CLIP ViT-B/32, or on the model that --encoder names"
+)
+
+
+def from_scratch() -> dict[str, FromScratch]:
+    return with_plugins("backbones", FROM_SCRATCH, FromScratch)
+
+
+def descriptions() -> dict[str, str]:
+    return {name: b.description for name, b in from_scratch().items()} | {
+        FROZEN: FROZEN_DESCRIPTION
+    }
 
 
 def backbone_name(spelling: str) -> str:
     """One of ours, in its own spelling; or a pretrained model's, as it was given."""
-    ours = {canonical(name): name for name in DESCRIPTIONS} | {"clip": FROZEN}
+    ours = {canonical(name): name for name in descriptions()} | {"clip": FROZEN}
     return ours.get(canonical(spelling), spelling)
 
 
@@ -70,7 +81,7 @@ def find_backbone(
 ) -> Backbone:
     if name == FROZEN:
         return Frozen.on(find_pretrained(encoder or "clip", access), reads_images)
-    if name in FROM_SCRATCH:
-        return FROM_SCRATCH[name]
-    model = find_encoder(name, "backbone", tuple(DESCRIPTIONS))
+    if name in from_scratch():
+        return from_scratch()[name]
+    model = find_encoder(name, "backbone", tuple(descriptions()))
     return FineTuned.on(Pretrained.fetch(model, access))

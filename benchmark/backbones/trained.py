@@ -18,7 +18,9 @@ OFFERS = frozenset({"features", "pixels"})
 @dataclass(frozen=True, kw_only=True)
 class FromScratch(Backbone):
     description: str
+    offers: frozenset[str] = OFFERS
     make: Callable[[int, float, int], Network]
+    """From the number of classes, the width and the image size."""
     image_size: int
     has_width: bool = True
     channels: int = 3

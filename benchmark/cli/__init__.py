@@ -8,14 +8,18 @@ from typing import Annotated
 
 import typer
 
-from benchmark.cli import browse, check_clip, data, results, train
+from benchmark.cli import browse, check_clip, data, new, results, train, tune
 from data_modules.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("list")(browse.list_names)
 app.command()(train.run)
 app.command()(train.table)
+app.command()(new.new)
+app.command()(tune.tune)
 app.command()(results.report)
+app.command()(results.audit)
+app.command()(results.export)
 app.command()(results.publish)
 app.command()(results.ui)
 app.command()(check_clip.check_clip)

@@ -48,21 +48,23 @@ def _methods() -> Entries:
 
 
 def _datasets() -> Entries:
-    from data_modules.catalog import DATASETS
+    from data_modules.catalog import DATASETS, provided_datasets
 
+    entries = [(name, d.__doc__, d.domain_names) for name, d in DATASETS.items()]
+    entries += [(name, d.description, d.domains) for name, d in provided_datasets().items()]
     return [
-        {"name": name, "description": dataset.__doc__, "domains": list(dataset.domain_names)}
-        for name, dataset in DATASETS.items()
+        {"name": name, "description": text, "domains": list(domains)}
+        for name, text, domains in entries
     ]
 
 
 def _backbones() -> Entries:
-    from benchmark.backbones.catalog import DESCRIPTIONS
+    from benchmark.backbones.catalog import descriptions
 
-    return [{"name": name, "description": text} for name, text in DESCRIPTIONS.items()]
+    return [{"name": name, "description": text} for name, text in descriptions().items()]
 
 
 def _tables() -> Entries:
-    from benchmark.tables.files import builtin_tables
+    from benchmark.tables.files import all_tables
 
-    return [{"name": name, "description": table.title} for name, table in builtin_tables().items()]
+    return [{"name": name, "description": table.title} for name, table in all_tables().items()]

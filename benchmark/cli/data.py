@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Typer
 
 from benchmark.cli import options as o
+from data_modules.errors import InputError
 
 if TYPE_CHECKING:
     from data_modules.base import DomainDataModule
 
 log = logging.getLogger("fedshift")
 app = Typer(no_args_is_help=True, help="Download a dataset, see what it holds, or draw it.")
-Name = Annotated[str, Argument(metavar="NAME|DIR", help="See `fedshift list datasets`.")]
+Name = Annotated[str, Argument(metavar="NAME|DIR|CSV", help="See `fedshift list datasets`.")]
 
 
 @app.command()
@@ -28,7 +29,7 @@ def fetch(
 def check(
     name: Name, data_root: o.DataRoot = None, offline: o.Offline = False, as_json: o.Json = False
 ) -> None:
-    """Count images by domain and class, downloading nothing. Exits with 1 if a domain is absent."""
+    """Count images by domain and class, and name every problem. It downloads nothing."""
     _show(name, data_root, True, as_json)
 
 
@@ -82,11 +83,17 @@ def _show(name: str, root: Path | None, offline: bool, as_json: bool) -> None:
     from data_modules.catalog import open_dataset
 
     data = open_dataset(name, root, offline)
-    data.setup()
+    try:
+        data.setup()
+    except InputError as fault:
+        faults = dict.fromkeys([*str(fault).splitlines(), *data.problems()])
+        raise InputError("\n".join(f for f in faults if not f.startswith("... and"))) from fault
+    problems = data.problems()
     domains = {domain: _contents(data, domain) for domain in data.domains}
     if as_json:
         head = {"name": data.name, "kind": data.kind, "fingerprint": data.fingerprint}
-        o.print_json(head | {"classes": data.classes, "domains": domains, "missing": data.missing})
+        contents = {"classes": data.classes, "domains": domains, "missing": data.missing}
+        o.print_json(head | contents | {"problems": problems})
     else:
         if domains:
             print(f"{data.name}: {data.kind}, fingerprint {data.fingerprint}")
@@ -98,6 +105,8 @@ def _show(name: str, root: Path | None, offline: bool, as_json: bool) -> None:
                 print(f"  {split:<5} {facts['images']:>7,} of {shape}, by class:", *counts)
         for domain, reason in data.missing.items():
             print(f"{domain} is missing: {reason}.")
+        for problem in problems:
+            print(f"Problem: {problem}")
     raise Exit(int(bool(data.missing)))
 
 

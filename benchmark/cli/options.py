@@ -22,6 +22,14 @@ Selection = Annotated[
     Literal["last", "validation", "oracle"] | None,
     Option(help="The round that is shown. oracle peeks at the test data. Default: last."),
 ]
+Metric = Annotated[
+    Literal["accuracy", "balanced-accuracy"] | None,
+    Option(help="For tables, selection and tuning."),
+]
+Against = Annotated[str | None, Option(metavar="ROW", help="The statistics' reference row.")]
+Methods = Annotated[str | None, Option(metavar="A,B", help="Only these methods' rows.")]
+Add = Annotated[list[str] | None, Option(metavar="NAME|FILE.py", help="One more row.")]
+Dataset = Annotated[str | None, Option(metavar="NAME|DIR|CSV", help="In place of the table's.")]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A run setting, or METHOD.KEY for a method's own."),
@@ -45,6 +53,10 @@ Debug = Annotated[bool, Option("--debug", help="One process, no reuse, full trac
 def assignments(given: list[str] | None, **flags: object) -> list[str]:
     """--set, with the flags that are short for it."""
     return [f"{key}={value}" for key, value in flags.items() if value is not None] + (given or [])
+
+
+def listed(names: str | None) -> list[str] | None:
+    return None if names is None else [name.strip() for name in names.split(",") if name.strip()]
 
 
 def print_json(value: object) -> None:

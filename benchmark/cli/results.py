@@ -1,4 +1,4 @@
-"""`fedshift report`, `publish` and `ui`: commands that read records and train nothing."""
+"""The commands that read an output folder: `report`, `audit`, `export`, `publish` and `ui`."""
 
 import logging
 import os
@@ -10,25 +10,94 @@ from typer import Argument, Option
 
 from benchmark.cli import options as o
 from data_modules.errors import InputError
+from data_modules.files import write_text
 from data_modules.names import look_up
 
 log = logging.getLogger("fedshift")
 
 
-def report(out: o.Out = o.DEFAULT_OUT, as_json: o.Json = False) -> None:
-    """Render every table again from its records."""
-    from benchmark.reports.markdown import write_table
+def report(
+    tables: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Default: all.")] = None,
+    selection: o.Selection = None,
+    metric: o.Metric = None,
+    against: o.Against = None,
+    out: o.Out = o.DEFAULT_OUT,
+    as_json: o.Json = False,
+) -> None:
+    """Render the tables, their figures and the leaderboard again from the records."""
+    from benchmark.reports.audit import findings, render_audit
+    from benchmark.reports.output import write_leaderboard, write_table
     from benchmark.runs.layout import Layout
     from benchmark.runs.records import RecordStore
 
-    layouts = Layout.all_in(out)
-    if not layouts and not (out / "records").is_dir():
+    known, store = Layout.all_in(out), RecordStore(out)
+    if not known and not (out / "records").is_dir():
         raise InputError(f"{out} holds no records. Make a table first, or give --out.")
-    if not layouts:
+    chosen = [look_up(f"table in {out}", name, known) for name in tables or known]
+    if selection or metric:  # another view is made of the plain one, and stands beside it
+        chosen = [
+            t
+            for t in chosen
+            if tables or not any(v.startswith(("--selection", "--metric")) for v in t.variant)
+        ]
+    views = [(layout, layout.shown(selection, metric, against)) for layout in chosen]
+    layouts = [new if new.variant == old.variant else new.named_for(out) for old, new in views]
+    paths = [str(write_table(layout, store)) for layout in layouts]
+    if (out / "audit.md").exists():
+        write_text(out / "audit.md", render_audit(findings(store)))
+    if known:
+        write_leaderboard(store)
+    else:
         log.info("%s holds single runs, but no table to render.", out)
-    paths = [str(write_table(layout, RecordStore(out))) for layout in layouts.values()]
     if as_json:
         o.print_json({"tables": paths})
+    else:
+        print(*paths, sep="\n")
+
+
+def audit(out: o.Out = o.DEFAULT_OUT, as_json: o.Json = False) -> None:
+    """Put each figure that the papers print beside ours, and check the papers' own arithmetic."""
+    from benchmark.reports.audit import findings, render_audit, summary
+    from benchmark.reports.slips import slips
+    from benchmark.runs.records import RecordStore
+    from benchmark.tables.reported import printed_cells
+
+    found = findings(RecordStore(out))
+    write_text(out / "audit.md", render_audit(found))
+    if as_json:
+        o.print_json(
+            {"cells": [f.as_row() for f in found], "slips": list(map(vars, slips(printed_cells())))}
+        )
+    else:
+        print(summary(found))
+    log.info("Written to %s", out / "audit.md")
+
+
+def export(
+    run: Annotated[
+        str, Argument(metavar="RUN", help="A run's id, its start, or its record's path.")
+    ],
+    to: Annotated[Path | None, Option(help="Default: models/ under --out.")] = None,
+    method: Annotated[
+        str | None, Option(metavar="FILE.py", help="If the run's was your own.")
+    ] = None,
+    dataset: Annotated[
+        str | None, Option(metavar="DIR|CSV", help="If the run's was your own.")
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="FILE", help="If the run's was your own.")
+    ] = None,
+    data_root: o.DataRoot = None,
+    out: o.Out = o.DEFAULT_OUT,
+    offline: o.Offline = False,
+    as_json: o.Json = False,
+) -> None:
+    """Write a run's model as safetensors, or one for each client if it is personalized."""
+    from benchmark.api import models
+
+    paths = models.export(run, out, to, method, encoder, dataset, data_root, offline)
+    if as_json:
+        o.print_json({"files": list(map(str, paths))})
     else:
         print(*paths, sep="\n")
 
@@ -40,11 +109,15 @@ def publish(
 ) -> None:
     """Copy tables and their records into results/."""
     from benchmark.reports import publish as publishing
+    from benchmark.reports.audit import findings, render_audit
+    from benchmark.reports.output import write_leaderboard
     from benchmark.runs.layout import Layout
     from benchmark.runs.records import RecordStore
 
     for layout in [look_up(f"table in {out}", name, Layout.all_in(out)) for name in tables]:
         print(publishing.publish(layout, RecordStore(out), RecordStore(to)))
+    write_text(to / "audit.md", render_audit(findings(RecordStore(to))))
+    write_leaderboard(RecordStore(to))
 
 
 def ui(

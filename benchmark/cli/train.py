@@ -3,6 +3,8 @@
 import logging
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
+from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -18,7 +20,7 @@ log = logging.getLogger("fedshift")
 
 def run(
     method: Annotated[str, Option(metavar="NAME|FILE.py", help="See `fedshift list methods`.")],
-    dataset: Annotated[str, Option(metavar="NAME|DIR", help="See `fedshift list datasets`.")],
+    dataset: Annotated[str, Option(metavar="NAME|DIR|CSV", help="See `fedshift list datasets`.")],
     protocol: o.Protocol = None,
     budget: o.Budget = None,
     backbone: Annotated[str | None, Option(help="See `fedshift list backbones`.")] = None,
@@ -27,6 +29,7 @@ def run(
     clients: o.Clients = None,
     alpha: o.Alpha = None,
     target: o.Target = None,
+    metric: o.Metric = None,
     assignments: o.Assignments = None,
     encoder: o.Encoder = None,
     loop: o.Loop = None,
@@ -61,7 +64,7 @@ def run(
     if as_json:
         o.print_json(record.model_dump(mode="json"))
     else:
-        print(_summary(record))
+        print(_summary(record, metric or "accuracy"))
         log.info("Record: %s", store.record_path(record.id))
     _exit([record])
 
@@ -69,18 +72,21 @@ def run(
 def table(
     name: Annotated[str, Argument(metavar="ID|FILE", help="See `fedshift list tables`.")],
     budget: o.Budget = None,
-    methods: Annotated[str | None, Option(metavar="A,B", help="Only these methods' rows.")] = None,
-    add: Annotated[list[str] | None, Option(metavar="NAME|FILE.py", help="One more row.")] = None,
+    methods: o.Methods = None,
+    add: o.Add = None,
     seeds: Annotated[int | None, Option(min=1, help="How many. Default: the budget's.")] = None,
     assignments: o.Assignments = None,
     grid: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="A row for each value.")
     ] = None,
-    dataset: Annotated[
-        str | None, Option(metavar="NAME|DIR", help="In place of the table's.")
+    tuned: Annotated[
+        Path | None, Option(metavar="FILE", help="Values from `fedshift tune`.")
     ] = None,
+    dataset: o.Dataset = None,
     target: o.Target = None,
     selection: o.Selection = None,
+    metric: o.Metric = None,
+    against: o.Against = None,
     saved_as: Annotated[str | None, Option("--name", help="Of the files that are written.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the planned runs only.")] = False,
     encoder: o.Encoder = None,
@@ -99,8 +105,9 @@ def table(
 
     spec = find_table(name)
 
+    from benchmark.api.actions import make_table
     from benchmark.cli.dry_run import show_plan
-    from benchmark.reports.markdown import render, write_table
+    from benchmark.reports.markdown import render
     from benchmark.runs.orchestrator import Orchestrator
     from benchmark.runs.planning import plan_table
     from benchmark.runs.records import RecordStore
@@ -108,10 +115,11 @@ def table(
     request = Request(
         budget=budget,
         seeds=list(range(seeds)) if seeds else None,
-        methods=None if methods is None else [m.strip() for m in methods.split(",") if m.strip()],
+        methods=o.listed(methods),
         added=add or [],
         assignments=o.assignments(assignments, loop=loop, target=target),
         grid=grid or [],
+        tuned=tuned,
         dataset=dataset,
         encoder=encoder,
         device=device,
@@ -123,26 +131,22 @@ def table(
     orchestrator = Orchestrator(store, jobs, force, debug)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a method may print
         plan = plan_table(spec, request)
-        layout = plan.layout().shown(selection).named_for(out, saved_as)
-
-        def update_table() -> None:
-            layout.write(out)
-            write_table(layout, store)
-
-        records = [] if dry_run else orchestrator.run(plan, update_table)
-    if dry_run:
+        layout = plan.layout().shown(selection, metric, against).named_for(out, saved_as)
+        made = None if dry_run else make_table(plan, layout, orchestrator)
+    if made is None:
         return show_plan(plan, orchestrator, as_json)
-    path = write_table(layout, store)
     if as_json:
-        runs = [record.model_dump(mode="json") for record in records]
-        o.print_json({"table": layout.id, "markdown": str(path), "runs": runs})
+        runs = [record.model_dump(mode="json") for record in made.records]
+        o.print_json({"table": layout.id, "markdown": str(made.path), "runs": runs})
     else:
         print(f"\n{render(layout, store)}", flush=True)
-    log.info("Written to %s", path)
-    _exit(records)
+    log.info("Written to %s, and to %s", made.path, out / "leaderboard.html")
+    _exit(made.records)
 
 
-def _summary(record: "Record") -> str:
+def _summary(record: "Record", metric: str) -> str:
+    from benchmark.reports.measures import MEASURES
+
     c, caveat = record.config, f" ({record.caveat})" if record.caveat else ""
     head = (
         f"{c['method']}{caveat} with {c['encoder'] or c['backbone']} on {record.setting} "
@@ -150,16 +154,18 @@ def _summary(record: "Record") -> str:
     )
     if record.mean is None:
         return f"{head}: {record.status.replace('-', ' ')}: {record.reason}"
-    scores = [*record.scores.items(), ("mean", record.mean)]
+    measure = MEASURES[metric]
+    own = {name: measure.value(record, name, "last") or 0 for name in record.scores}
+    scores = [*own.items(), ("mean", fmean(own.values()))]
     if record.scores_clients:
         scores = [
-            (f"mean of {len(record.scores):,} clients", record.mean),
-            ("standard deviation", record.spread or 0),
-            ("worst client", min(record.scores.values())),
+            (f"mean of {len(own):,} clients", fmean(own.values())),
+            ("standard deviation", stdev(own.values()) if len(own) > 1 else 0),
+            ("worst client", min(own.values())),
         ]
     width = max(len(name) for name, _ in scores)
     lines = [f"  {name:<{width}}  {value:6.2f}" for name, value in scores]
-    return "\n".join([f"{head}. Test accuracy (%) after round {c['rounds']}:", *lines])
+    return "\n".join([f"{head}. Test {measure.heading} (%) after round {c['rounds']}:", *lines])
 
 
 def _exit(records: "list[Record]") -> None:

@@ -1,7 +1,7 @@
 """A method's parts (client, aggregator, settings) and the simulation that runs them."""
 
 from benchmark.backbones.network import Network
-from benchmark.config import Settings
+from benchmark.config import Settings, tunable
 from benchmark.federation.aggregator import Aggregator
 from benchmark.federation.channel import Channel
 from benchmark.federation.client import Client
@@ -23,4 +23,5 @@ __all__ = [
     "RunningMean",
     "Settings",
     "Weights",
+    "tunable",
 ]

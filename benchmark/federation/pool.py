@@ -28,7 +28,7 @@ class ClientPool:
     ) -> None:
         self.kept: dict[int, dict[str, Any]] = {}
         """By client: its personal `weights` and its private `attributes`."""
-        self._client, self._model, self._context = client, model, context
+        self.kind, self._model, self._context = client, model, context
         self._examples, self._validation = examples, validation
         self._initial = copied(model.state_dict())
         self._trainable = set(trainable(model))
@@ -44,22 +44,23 @@ class ClientPool:
             self.kept[index] = {"weights": personal, "attributes": capture(client, client.private)}
         return reply
 
-    def predict(self, index: int, deployment: Message, sets: list[Examples]) -> list[Tensor]:
+    @contextmanager
+    def deployed(self, index: int, deployment: Message) -> Iterator[Client]:
+        """The client, with the model that it is scored with."""
         with self._visit(index, "predict") as client:
             client.deploy(copied(deployment))
-            client.eval()
+            yield client.eval()
+
+    def predict(self, index: int, deployment: Message, sets: list[Examples]) -> list[Tensor]:
+        with self.deployed(index, deployment) as client:
             logits = [_logits(client, examples) for examples in sets]
         if not is_finite(logits):
             where = f"round {self._context.round} on client {index}"
             raise DivergedError(f"the predictions are not finite after {where}")
         return logits
 
-    @torch.no_grad()
     def features(self, index: int, deployment: Message, examples: Examples) -> Tensor:
-        with self._visit(index, "predict") as client:
-            with torch.enable_grad():
-                client.deploy(copied(deployment))
-            client.eval()
+        with self.deployed(index, deployment) as client, torch.no_grad():
             return torch.cat([client.model.features(batch.inputs) for batch in examples.in_order()])
 
     @contextmanager
@@ -72,9 +73,7 @@ class ClientPool:
             parameter.requires_grad_(name in self._trainable).grad = None
         with keyed(self._context.config.seed, purpose, self._context.round, index):
             examples = self._examples[index]
-            client = self._client(
-                self._model, self._context, index, examples, self._validation[index]
-            )
+            client = self.kind(self._model, self._context, index, examples, self._validation[index])
             client.to(examples.labels.device)
             restore(client, kept["attributes"])
             yield client

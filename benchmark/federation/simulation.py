@@ -9,7 +9,9 @@ from torch.nn.functional import cross_entropy
 
 from benchmark.backbones.network import Network
 from benchmark.config import RunConfig
+from benchmark.federation.aggregator import Aggregator
 from benchmark.federation.channel import Channel, Traffic
+from benchmark.federation.client import Client
 from benchmark.federation.context import Context, Loss
 from benchmark.federation.examples import Examples
 from benchmark.federation.method import Method
@@ -99,6 +101,16 @@ class Federation:
         features = self.clients.features(client, self.aggregator.deployment(client), examples)
         self.context.logbook.close_round()
         return features
+
+    @property
+    def scores_its_weights(self) -> bool:
+        """Whether `weights` is the scored model, which then needs no client and no data."""
+        stock = self.clients.kind.deploy is Client.deploy
+        return (
+            stock
+            and type(self.aggregator).deployment is Aggregator.deployment
+            and not self.personalized
+        )
 
     def weights(self) -> Weights:
         """The global model, and under 'client<number>.' the tensors that are personal."""

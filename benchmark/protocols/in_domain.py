@@ -9,6 +9,7 @@ from benchmark.protocols.partition import (
     Validation,
     clients_by_domain,
     deal,
+    groups_apart,
     stratified_order,
     subset,
 )
@@ -18,10 +19,14 @@ from data_modules.samples import Samples
 
 
 def in_domain(data: DomainDataModule, config: RunConfig) -> Partition:
+    cuts = {domain: _train_and_validation(data, domain, config) for domain in data.domains}
+    apart = groups_apart(
+        {domain: cut[:2] for domain, cut in cuts.items() if cut[2] in ("spare", "held-out")}
+    )
     clients: dict[str, Samples] = {}
     targets = {}
     for domain, count in clients_by_domain(list(data.domains), config.clients).items():
-        train, validation, validation_from = _train_and_validation(data, domain, config)
+        (train, validation), validation_from = apart.get(domain, cuts[domain][:2]), cuts[domain][2]
         clients |= (dealt := deal(domain, train, count, config.seed))
         for_every_seed = keyed_rng("test", domain)
         test = subset(data.samples(domain, "test"), config.test_samples, for_every_seed)

@@ -12,6 +12,7 @@ from benchmark.protocols.partition import (
     Target,
     clients_by_domain,
     deal,
+    groups_apart,
     stratified_order,
     subset,
 )
@@ -29,13 +30,14 @@ def lodo(data: DomainDataModule, config: RunConfig) -> Partition:
     sources = [domain for domain in data.domains if domain != config.target]
     if not sources:
         raise InputError(f"The protocol lodo needs two domains or more, and {data.name} has one.")
+    cuts = {domain: _split(data.whole(domain), domain, len(sources), config) for domain in sources}
+    apart = groups_apart({domain: cut[:2] for domain, cut in cuts.items()})
     clients: dict[str, Samples] = {}
-    targets, public = {}, []
+    targets, public = {}, [cut[2] for cut in cuts.values()]
     for domain, count in clients_by_domain(sources, config.clients).items():
-        train, validation, aside = _split(data.whole(domain), domain, len(sources), config)
+        train, validation = apart[domain]
         clients |= (dealt := deal(domain, train, count, config.seed))
         targets[domain] = Target(validation[:0], validation, "held-out", list(dealt), domain)
-        public.append(aside)
     for_every_seed = keyed_rng("test", config.target)
     test = subset(data.whole(config.target), config.test_samples, for_every_seed)
     targets[config.target] = Target(test, test[:0], "held-out", list(clients), config.target)

@@ -1,6 +1,5 @@
 """Pictures. A row has one colour and marker in all of a figure's panels."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
@@ -14,17 +13,16 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from benchmark.reports.curves import curve
 from benchmark.reports.grids import title
-from benchmark.reports.summary import Cell, Line
+from benchmark.reports.summary import Cell, Line, families, summary_columns
 from benchmark.runs.layout import Layout
-from benchmark.runs.records import Evaluation
 from data_modules.files import atomic
 
 PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False}  # a label's '$' is not mathematics
 ACCURACY = "Test accuracy (%)"
 MARKERS = "osD^vPX"
 PANEL_INCHES = 4.2, 3.4
-PANELS_ACROSS = 3
 MOST_TICKS = 30
 
 
@@ -44,22 +42,22 @@ def draw_figure(layout: Layout, lines: list[Line], path: Path) -> None:
                 _sweep(panel, lines, key)
         case _:
             for column, panel in enumerate(axes):
-                _curves(panel, layout, lines, column)
+                _curves(panel, layout, lines, column, layout.figure == "loss")
+            _legend(figure, axes[0], lines, loc="outside right center")
     for panel in axes:
         panel.grid(axis="x" if layout.figure == "communication" else "y", alpha=0.3)
         panel.set_axisbelow(True)
     if (entries := axes[0].get_legend_handles_labels())[0]:
         figure.legend(*entries, loc="outside right center")
-    kinds = ", ".join(dict.fromkeys(part.data_kind for part in layout.parts))
-    heading = f"{title(layout)} ({layout.budget} budget, {kinds} data)"
-    figure.suptitle(fill(heading, int(12 * figure.get_figwidth())), size=10)
-    _save(figure, path)
+    _save(_titled(figure, layout), path)
 
 
-def _panels(count: int) -> tuple[Figure, list[Axes]]:
-    rows = -(-count // PANELS_ACROSS)
+def _panels(
+    count: int, most_across: int = 3, inches: float = PANEL_INCHES[0]
+) -> tuple[Figure, list[Axes]]:
+    rows = -(-count // most_across)
     across = -(-count // rows)
-    figure = Figure((PANEL_INCHES[0] * across + 2, PANEL_INCHES[1] * rows), layout="constrained")
+    figure = Figure((inches * across + 2, PANEL_INCHES[1] * rows + 0.3), layout="constrained")
     return figure, [figure.add_subplot(rows, across, place + 1) for place in range(count)]
 
 
@@ -94,26 +92,61 @@ def _sweep(panel: Axes, lines: list[Line], key: str) -> None:
     panel.set(xlabel=key, ylabel=f"Test {lines[0].cells[-1].measure.heading} (%)")
 
 
-def _curves(panel: Axes, layout: Layout, lines: list[Line], column: int) -> None:
-    """The mean over seeds."""
-    domain = layout.columns[column].domain
+@rc_context(PLAIN_TEXT)
+def draw_curves(layout: Layout, lines: list[Line], *paths: Path) -> None:
+    """A panel for each heading and each column that sums up a dataset."""
+    places = [
+        (family, members, column)
+        for family, members in families(lines).items()
+        for column in summary_columns(members)
+    ]
+    alone = len(families(lines)) > 1  # then each panel has a legend of its own
+    figure, axes = _panels(max(1, len(places)), *((2, 6.0) if alone else ()))
+    for panel, (family, members, column) in zip(axes, places, strict=False):
+        _curves(panel, layout, members, column)
+        panel.grid(axis="y", alpha=0.3)
+        if alone:
+            panel.set_title(fill(f"{family or ''}: {panel.get_title()}", 50), size=10)
+            _legend(panel, panel, members, loc="center left", bbox_to_anchor=(1, 0.5))
+    if places and not alone:
+        _legend(figure, axes[0], lines, loc="outside right center")
+    _save(_titled(figure, layout), *paths)
 
-    def value(entry: Evaluation) -> float:
-        if layout.figure == "loss":
-            return np.nan if domain else entry.loss  # a domain's own loss is not recorded
-        return entry.scores.get(domain, np.nan) if domain else entry.mean
 
+def _curves(
+    panel: Axes, layout: Layout, lines: list[Line], column: int, loss: bool = False
+) -> None:
     for number, line in enumerate(lines):
-        cell, scored = line.cells[column], defaultdict(list)
-        for record in cell.records if cell.values else ():
-            for entry in record.history:
-                scored[entry.round].append(value(entry))
-        rounds, means = list(scored), list(map(fmean, scored.values()))
-        marker = MARKERS[number % len(MARKERS)]
-        panel.plot(rounds, means, marker=marker, ms=4, color=f"C{number}", label=line.label)
-    measure = "Test loss (cross-entropy)" if layout.figure == "loss" else ACCURACY
-    panel.set(title=layout.columns[column].label, xlabel="Round", ylabel=measure)
+        scores = curve(line.cells[column], layout, loss)
+        style: dict[str, Any] = {"marker": MARKERS[number % len(MARKERS)], "color": f"C{number}"}
+        panel.plot(
+            list(scores), list(scores.values()), ms=4, ls="--" if number // 10 % 2 else "-", **style
+        )
+    balanced = "balanced-accuracy" in layout.measures
+    measure = (
+        "Test loss (cross-entropy)" if loss else "Balanced accuracy (%)" if balanced else ACCURACY
+    )
+    panel.set(title=layout.columns[column].title, xlabel="Round", ylabel=measure)
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _legend(owner: Axes | Figure, panel: Axes, lines: list[Line], **place: Any) -> None:
+    """Of the rows that have a figure."""
+    labels = [line.label for line in lines]
+    entries = [
+        (drawn, fill(line.name if labels.count(line.label) > 1 else line.label, 30))
+        for drawn, line in zip(panel.lines, lines, strict=True)
+        if any(cell.values for cell in line.cells)
+    ]
+    if entries:
+        owner.legend(*zip(*entries, strict=True), fontsize=8, **place)
+
+
+def _titled(figure: Figure, layout: Layout) -> Figure:
+    kinds = ", ".join(dict.fromkeys(p.data_kind for p in layout.parts if p.data_kind != "missing"))
+    heading = f"{title(layout)} ({layout.budget} budget, {kinds or 'no'} data)"
+    figure.suptitle(fill(heading, int(12 * figure.get_figwidth())), size=10)
+    return figure
 
 
 def _bars(
@@ -154,6 +187,9 @@ def draw_partition(
     _save(figure, path)
 
 
-def _save(figure: Figure, path: Path) -> None:
-    with atomic(path) as draft:
-        figure.savefig(draft, format="png", dpi=130, metadata={"Software": None})
+def _save(figure: Figure, *paths: Path) -> None:
+    """Without a date or a version, so that the same records give the same bytes."""
+    for path in paths:
+        unset = ("Creator", "Producer", "CreationDate") if path.suffix == ".pdf" else ("Software",)
+        with atomic(path) as draft:
+            figure.savefig(draft, format=path.suffix[1:], dpi=130, metadata=dict.fromkeys(unset))

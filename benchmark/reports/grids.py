@@ -41,10 +41,12 @@ def title(layout: Layout) -> str:
     )
 
 
+def lead_of(measure: str, layout: Layout) -> str:
+    return MEASURES[measure].lead.format(WHEN[layout.selection])
+
+
 def lead(layout: Layout, lines: list[Line]) -> str:
-    first, *others = (
-        MEASURES[name].lead.format(WHEN[layout.selection]) for name in layout.measures
-    )
+    first, *others = (lead_of(name, layout) for name in layout.measures)
     if any(part.scores_clients for part in layout.parts) and shows_spread(layout):
         first += BY_CLIENT
     held_out = []
@@ -79,7 +81,7 @@ def _grid(group: str | None, columns: list[int], layout: Layout, lines: list[Lin
         sections[family] = [
             GridRow(
                 line.label + (" (added)" if line.added else ""),
-                _model(line),
+                model_of(line),
                 [_entry(line.cells[column], highest[column]) for column in columns],
             )
             for line in members
@@ -87,7 +89,7 @@ def _grid(group: str | None, columns: list[int], layout: Layout, lines: list[Lin
     return Grid(group, [heading(lines[0].cells[column], layout) for column in columns], sections)
 
 
-def _model(line: Line) -> str:
+def model_of(line: Line) -> str:
     width = line.records[0].config["width"] if line.records else 1
     return line.row.model + ("" if width == 1 else f" ×{width:g}")
 

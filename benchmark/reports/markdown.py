@@ -1,7 +1,6 @@
 """Renders a table as markdown."""
 
 import re
-from pathlib import Path
 from urllib.parse import quote
 
 from benchmark.reports.caption import caption
@@ -9,19 +8,8 @@ from benchmark.reports.grids import Entry, Grid, grids, lead, title
 from benchmark.reports.summary import summarise
 from benchmark.runs.layout import Layout
 from benchmark.runs.records import RecordStore
-from data_modules.files import write_text
 
 TEXT_COLUMNS = 2
-
-
-def write_table(layout: Layout, store: RecordStore) -> Path:
-    path = store.folder / f"{layout.id}.md"
-    write_text(path, render(layout, store))
-    if layout.figure:
-        from benchmark.reports.figures import draw_figure
-
-        draw_figure(layout, summarise(layout, store), path.with_suffix(".png"))
-    return path
 
 
 def render(layout: Layout, store: RecordStore) -> str:
@@ -32,8 +20,20 @@ def render(layout: Layout, store: RecordStore) -> str:
         lead(layout, lines),
         *map(_section, grids(layout, lines)),
         "\n".join(f"- **{head}:** {escape(text)}" for head, text in caption(layout, lines)),
+        " · ".join(f"[{name}]({quote(path)})" for name, path in companions(layout).items()),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def companions(layout: Layout) -> dict[str, str]:
+    """The table's other files, relative to its page."""
+    return {
+        "Statistics": f"statistics/{layout.id}.md",
+        "Curves": f"curves/{layout.id}.png",
+        "Curves as PDF": f"curves/{layout.id}.pdf",
+        "LaTeX": f"latex/{layout.id}.tex",
+        "CSV": f"csv/{layout.id}.csv",
+    }
 
 
 def escape(text: str) -> str:

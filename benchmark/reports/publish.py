@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmark.reports.markdown import write_table
+from benchmark.reports.output import write_table
 from benchmark.runs.layout import Layout
 from benchmark.runs.records import RecordStore
 from data_modules.errors import InputError
@@ -12,6 +12,7 @@ def publish(layout: Layout, source: RecordStore, target: RecordStore) -> Path:
     records = [record for run in layout.runs if (record := source.read(run))]
     if lacking := len(layout.runs) - len(records):
         raise InputError(f"{layout.id} lacks {lacking} of its runs. Finish it before publishing.")
+    layout = layout.named_for(target.folder)
     before = _published_runs(target)
     for record in records:
         target.write(record)

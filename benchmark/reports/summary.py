@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 from benchmark.reports.measures import MEASURES, Measure
 from benchmark.runs.layout import Layout, LayoutColumn, LayoutRow, Selection
 from benchmark.runs.records import Record, RecordStore
-from benchmark.tables.reported import reported_table
+from benchmark.tables.reported import Printed, reported_table
 
 PUBLISHED_KINDS = ("full", "sample", "missing")
 
@@ -21,6 +21,8 @@ class Cell:
     scores_clients: bool
     lacks_data: bool
     reported: str | None
+    printed: Printed | None
+    """The paper's cell in this place, even if ours has other data or another model."""
 
     @property
     def records(self) -> list[Record]:
@@ -51,6 +53,18 @@ class Cell:
     @property
     def mean(self) -> float | None:
         return round(fmean(self.values), self.measure.digits) if self.values else None
+
+    @property
+    def worst(self) -> float | None:
+        """The score of its worst domain or client, averaged over seeds."""
+        lowest = []
+        for seed in self.by_seed:
+            runs = [record for record in self.records if record.config["seed"] == seed]
+            scores = [
+                self.measure.value(run, name, self.selection) for run in runs for name in run.scores
+            ]
+            lowest += [min(known)] if (known := [s for s in scores if s is not None]) else []
+        return fmean(lowest) if lowest else None
 
     @property
     def deviation(self) -> float | None:
@@ -99,6 +113,16 @@ def summarise(layout: Layout, store: RecordStore) -> list[Line]:
     return [_line(layout, row, store) for row in layout.rows]
 
 
+def summary_columns(lines: list[Line]) -> list[int]:
+    """The first measure's columns that sum up a dataset or a setting, and not one of its
+    domains."""
+    cells = [cell for cell in lines[0].cells if cell.measure is lines[0].cells[0].measure]
+    whole = [
+        k for k, cell in enumerate(cells) if not cell.column.domain and not cell.column.held_out
+    ]
+    return [k for k in whole if any(line.cells[k].values for line in lines)]
+
+
 def families(lines: list[Line]) -> dict[str | None, list[Line]]:
     """Rows without a heading come first."""
     headings = dict.fromkeys(
@@ -121,14 +145,17 @@ def shows_spread(layout: Layout) -> bool:
 def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
     parts = [[record for run in runs if (record := store.read(run))] for runs in row.runs]
     paper = reported_table(layout.reported)
+    # A column that is named after its dataset finds its own figures. "Avg" would find any.
+    other_data = not layout.parts[0].target and any(
+        v.startswith("--dataset") for v in layout.variant
+    )
 
     def cell(column: LayoutColumn, measure: Measure) -> Cell:
-        own, reported = [layout.parts[number] for number in column.parts], None
-        if all(part.data_kind in PUBLISHED_KINDS for part in own):
-            name = column.reported
-            if measure is not MEASURES["accuracy"]:
-                name = name.removesuffix("Avg") + measure.reported
-            reported = paper.figure(row.reported, row.reported_model or row.model, name)
+        own, name = [layout.parts[number] for number in column.parts], column.reported
+        if measure is not MEASURES["accuracy"]:
+            name = name.removesuffix("Avg") + measure.reported
+        exact = paper.cell(row.reported, row.reported_model or row.model, name)
+        published = all(part.data_kind in PUBLISHED_KINDS for part in own) and not other_data
         return Cell(
             parts=[parts[number] for number in column.parts if row.runs[number]],
             column=column,
@@ -136,7 +163,8 @@ def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
             selection=layout.selection,
             scores_clients=own[0].scores_clients and shows_spread(layout),
             lacks_data=any(part.data_kind == "missing" for part in own),
-            reported=reported,
+            reported=exact.value if exact and published else None,
+            printed=(exact or paper.only_cell(row.reported, name)) if published else None,
         )
 
     added = bool(paper.cells) and not paper.has_row(row.reported)

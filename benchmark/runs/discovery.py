@@ -3,22 +3,20 @@
 import importlib
 import pkgutil
 import sys
-import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 
 from benchmark.federation import Method
+from benchmark.runs.faults import OWN_PACKAGES, describe, in_a_library
 from data_modules.errors import InputError, unknown
 from data_modules.files import file_digest, short_hash
 from data_modules.names import canonical, look_up
-
-OWN_PACKAGES = ["fedshift", "benchmark", "baselines", "methods", "data_modules"]
+from data_modules.plugins import plugins, source_version
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,28 @@ class Found:
     """Changes when its results may: the declared revision, or a hash of a user's source."""
 
 
+_LOADED: dict[Path, Found] = {}
+
+
 def find_method(name: str) -> Found:
     if name.endswith(".py"):
         return _from_file(Path(name).expanduser().resolve())
+    known = {canonical(known): found for known, found in _installed().items()}
     base, plus, addition = name.rpartition("+")
-    if plus:
+    if plus and canonical(name) not in known:
         return _combined(find_method(base), find_method(addition))
-    method = look_up("method", name, installed_methods())
-    return Found(method, method.name, str(method.revision))
+    return look_up("method", name, _installed())
+
+
+def installed_methods() -> dict[str, Method]:
+    return {name: found.method for name, found in _installed().items()}
+
+
+def forget_changed_files() -> None:
+    """For a process, such as a notebook's, that outlives an edit to a method's file."""
+    for path, found in list(_LOADED.items()):
+        if not path.is_file() or _source_hash(path) != found.version:
+            del _LOADED[path]
 
 
 def _combined(base: Found, addition: Found) -> Found:
@@ -49,14 +61,21 @@ def _combined(base: Found, addition: Found) -> Found:
 
 
 @cache
-def installed_methods() -> dict[str, Method]:
-    found: dict[str, Method] = {}
-    for entry_point in entry_points(group="fedshift.methods"):
-        for module in _modules(importlib.import_module(entry_point.module)):
-            for method in _methods_in(module):
-                if found.setdefault(canonical(method.name), method) is not method:
-                    raise InputError(f"Two installed methods are named '{method.name}'.")
-    return {method.name: method for _, method in sorted(found.items())}
+def _installed() -> dict[str, Found]:
+    """Another package's methods are run again whenever its source changes."""
+    found: dict[str, Found] = {}
+    for entry, root in sorted(plugins("methods").items(), key=lambda p: p[0] not in OWN_PACKAGES):
+        source = "" if entry in OWN_PACKAGES else f"-{source_version('methods', entry)}"
+        methods = (
+            [root]
+            if isinstance(root, Method)
+            else [m for module in _modules(root) for m in _methods_in(module)]
+        )
+        for method in methods:
+            new = Found(method, method.name, f"{method.revision}{source}")
+            if found.setdefault(canonical(method.name), new).method is not method:
+                raise InputError(f"Two installed methods are named '{method.name}'.")
+    return {own.method.name: own for _, own in sorted(found.items())}
 
 
 def _modules(root: ModuleType) -> Iterator[ModuleType]:
@@ -69,8 +88,13 @@ def _methods_in(module: ModuleType) -> list[Method]:
     return [value for value in vars(module).values() if isinstance(value, Method)]
 
 
-@cache
 def _from_file(path: Path) -> Found:
+    if path not in _LOADED:
+        _LOADED[path] = _read(path)
+    return _LOADED[path]
+
+
+def _read(path: Path) -> Found:
     if not path.is_file():
         raise InputError(f"The method file {path} does not exist.")
     installed = {canonical(name): method for name, method in installed_methods().items()}
@@ -90,21 +114,41 @@ def _import(path: Path) -> ModuleType:
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = module_from_spec(spec)
     sys.path.append(str(path.parent))  # last, so that its helpers hide no installed package
+    for name in _local_modules(path).keys() - {"__main__"}:
+        if (file := getattr(sys.modules.get(name), "__file__", None)) and not in_a_library(file):
+            del sys.modules[name]  # an earlier version, or another method's helper of that name
+    importlib.invalidate_caches()
+    # Cached bytecode would hide an edit of the same size within the same second.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         spec.loader.exec_module(module)
     except Exception as fault:
-        frames = [f for f in traceback.extract_tb(fault.__traceback__) if f.filename == str(path)]
-        line = f", line {frames[-1].lineno}" if frames else ""
-        raise InputError(f"{path}{line}: {type(fault).__name__}: {fault}") from fault
+        raise InputError(f"{path} cannot be loaded: {describe(fault)}") from fault
+    finally:
+        sys.dont_write_bytecode = before
     return module
 
 
 def _source_hash(path: Path) -> str:
-    """Of the file and the modules beside it that it imports, directly or not."""
+    return short_hash(sorted(map(file_digest, set(_local_modules(path).values()))))
+
+
+def _local_modules(path: Path) -> dict[str, Path]:
+    """The file, and the modules beside it that it imports, directly or not."""
     finder = ModuleFinder(path=[str(path.parent)], excludes=OWN_PACKAGES)
     try:
         finder.run_script(str(path))
-        files = {file for m in finder.modules.values() if (file := getattr(m, "__file__", None))}
+    except (SyntaxError, ImportError):  # importing it will say where
+        return {"__main__": path}
     except AttributeError:  # it cannot follow a folder without __init__.py
-        files = {str(file) for file in path.parent.rglob("*.py")}
-    return short_hash(sorted(file_digest(Path(file)) for file in files))
+        files = (file.relative_to(path.parent) for file in path.parent.rglob("*.py"))
+        return {
+            ".".join(f.with_suffix("").parts): path.parent / f
+            for f in files
+            if not in_a_library(str(f))
+        }
+    return {
+        name: Path(file)
+        for name, m in finder.modules.items()
+        if (file := getattr(m, "__file__", None))
+    }

@@ -8,7 +8,6 @@ import torch
 
 from benchmark.protocols.partition import Partition
 from benchmark.randomness import one_thread
-from benchmark.runs.discovery import find_method
 from benchmark.runs.job import Job
 
 TIMED_STEPS = 3
@@ -41,7 +40,7 @@ def estimate_seconds(jobs: list[Job]) -> dict[str, float]:
         if data not in sizes:
             sizes[data] = _images_trained_and_scored(job.partition())
         trained, scored = sizes[data]
-        cost = find_method(job.method_reference).method.cost
+        cost = job.method().cost
         if c.local_steps:
             trained = c.local_steps * c.batch_size * len(job.partition().clients)
         training = cost * trained * c.participation * c.local_epochs * c.rounds

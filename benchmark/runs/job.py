@@ -1,19 +1,23 @@
 """A planned run: all that a worker needs to make it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from benchmark.backbones.backbone import Backbone
 from benchmark.config import RunConfig
+from benchmark.federation import Method
 from benchmark.federation.simulation import ENGINE_REVISION
 from benchmark.protocols import PROTOCOLS
-from benchmark.protocols.partition import Partition
+from benchmark.protocols.partition import Partition, shared_groups
+from benchmark.runs.discovery import find_method
 from benchmark.runs.machine import environment
 from benchmark.runs.records import Record, Status
 from data_modules.base import DomainDataModule
+from data_modules.errors import InputError
 from data_modules.files import short_hash
 
 
@@ -41,8 +45,20 @@ class Job:
         settings = self.config.model_dump(mode="json", exclude_none=True)
         return short_hash([settings, fingerprints, revisions])
 
+    def method(self) -> Method:
+        found = find_method(self.method_reference)
+        if found.version != self.method_version:
+            raise InputError(
+                f"{self.config.method}'s source changed after the runs were planned. Start again."
+            )
+        return found.method
+
     def partition(self) -> Partition:
-        return PROTOCOLS[self.config.protocol].partition(self.data, self.config)
+        partition = PROTOCOLS[self.config.protocol].partition(self.data, self.config)
+        leaks = shared_groups(
+            partition.clients.values(), (t.test for t in partition.targets.values())
+        )
+        return replace(partition, notes=partition.notes + leaks)
 
     def record(self, status: Status, sizes: dict[str, Any] | None = None, **results: Any) -> Record:
         data = {
@@ -55,6 +71,9 @@ class Job:
             "engine_revision": ENGINE_REVISION,
             "method_revision": self.method_version,
             "pretrained_fingerprint": self.backbone.fingerprint,
+            "method_file": Path(self.method_reference).name
+            if ".py" in self.method_reference
+            else None,
         }
         return Record(
             id=self.id,

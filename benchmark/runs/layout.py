@@ -3,16 +3,27 @@ neither the data nor the methods."""
 
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from benchmark.tables.files import RESERVED_NAMES
 from benchmark.tables.spec import Figure, Measure
-from data_modules.errors import InputError
+from data_modules.errors import InputError, unknown
 from data_modules.files import short_hash, write_text
+from data_modules.names import look_up
 
 Selection = Literal["last", "validation", "oracle"]
+Metric = Literal["accuracy", "balanced-accuracy"]
 LONGEST_SUFFIX = 48
+
+
+def short_name(words: list[str]) -> str:
+    """Fit for a file."""
+    name = re.sub(r"[^\w.]+", "-", " ".join(words), flags=re.ASCII).strip("-")
+    return (
+        name if len(name) <= LONGEST_SUFFIX else f"{name[:LONGEST_SUFFIX]}-{short_hash(words)[:6]}"
+    )
 
 
 class LayoutPart(BaseModel):
@@ -34,12 +45,19 @@ class LayoutColumn(BaseModel):
     """The heading of the grid that it is in, if the table has several."""
     domain: str | None = None
     """Whose score it shows, if not the run's mean."""
+    held_out: bool = False
+    """Whether it is one held-out domain's."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.group} {self.label}" if self.group else self.label
 
 
 class LayoutRow(BaseModel):
     label: str
     reported: str
     model: str
+    method: str = ""
     caveat: str | None = None
     family: str | None = None
     point: tuple[str, str] | None = None
@@ -65,8 +83,12 @@ class Layout(BaseModel):
     """The user's --set."""
     variant: list[str] = []
     """All the flags that make it differ from its file."""
+    own: bool = False
+    """Whether its file is a user's."""
     measures: list[Measure] = ["accuracy"]
     selection: Selection = "last"
+    against: str | None = None
+    """The row that the statistics compare the others with."""
     notes: list[str]
     """On the data."""
     remarks: list[str] = []
@@ -78,26 +100,58 @@ class Layout(BaseModel):
     def runs(self) -> set[str]:
         return {run for row in self.rows for part in row.runs for run in part}
 
-    def shown(self, selection: Selection | None) -> Self:
-        if selection in (None, self.selection):
-            return self
-        variant = [flag for flag in self.variant if not flag.startswith("--selection")]
-        variant += [f"--selection {selection}"] * (selection != "last")
-        return self.model_copy(update={"selection": selection, "variant": variant})
+    def row_named(self, name: str) -> LayoutRow:
+        """By label, by 'LABEL on MODEL', or the first of a method's."""
+        names = {row.method: row for row in reversed(self.rows) if row.method}
+        names |= {f"{row.label} on {row.model}": row for row in self.rows}
+        return look_up(
+            f"row of {self.id}", name, names | {row.label: row for row in reversed(self.rows)}
+        )
+
+    def shown(
+        self,
+        selection: Selection | None = None,
+        metric: Metric | None = None,
+        against: str | None = None,
+    ) -> Self:
+        """The same runs, seen another way."""
+        for kind, value, known in (("selection", selection, Selection), ("metric", metric, Metric)):
+            if value and value not in get_args(known):
+                raise unknown(kind, value, get_args(known))
+        update: dict[str, Any] = {"selection": selection or self.selection}
+        if metric:
+            update["measures"] = [metric if m in get_args(Metric) else m for m in self.measures]
+        if against:
+            self.row_named(against)
+            update["against"] = against
+        variant = self.variant
+        for flag, value, usual in (
+            ("--selection", selection, "last"),
+            ("--metric", metric, "accuracy"),
+        ):
+            if value:
+                variant = [v for v in variant if not v.startswith(flag)] + [f"{flag} {value}"] * (
+                    value != usual
+                )
+        return self.model_copy(update=update | {"variant": variant})
 
     def named_for(self, folder: Path, name: str | None = None) -> Self:
-        """A changed table takes a longer name where another version of it has the plain one."""
+        """A changed table takes a longer name where another version has the plain one, and so does
+        a reduced run where that version is at the paper's budget."""
+        there = self.all_in(folder)
         if name is not None:
-            if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name.lower() == "readme":
+            if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name.lower() in RESERVED_NAMES:
                 raise InputError(f"--name takes letters, digits, '.', '_' and '-', not '{name}'.")
+            if name in there and not there[name].variant and (self.variant or name != self.id):
+                raise InputError(f"{folder} has the unchanged table {name}. Give another --name.")
             return self.model_copy(update={"id": name})
-        if not self.variant:
+        other, changes = there.get(self.id), self.variant
+        if other and self.reduced and not other.reduced:
+            changes = [*changes, self.budget]
+        if not changes:
             return self
-        suffix = re.sub(r"[^\w.]+", "-", " ".join(self.variant), flags=re.ASCII).strip("-")
-        if len(suffix) > LONGEST_SUFFIX:
-            suffix = f"{suffix[:LONGEST_SUFFIX]}-{short_hash(self.variant)[:6]}"
-        longer, there = f"{self.id}-{suffix}", self.all_in(folder)
-        free = self.id not in there or there[self.id].variant == self.variant
+        longer = f"{self.id}-{short_name(changes)}"
+        free = other is None or other.variant == changes
         return self if free and longer not in there else self.model_copy(update={"id": longer})
 
     def write(self, folder: Path) -> None:

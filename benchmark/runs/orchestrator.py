@@ -6,6 +6,7 @@ from contextlib import closing
 
 from benchmark.runs.estimate import estimate_seconds, wall_seconds
 from benchmark.runs.executor import default_workers, in_this_process, in_workers
+from benchmark.runs.faults import HOME
 from benchmark.runs.job import Job
 from benchmark.runs.plan import Plan
 from benchmark.runs.progress import Meter, duration
@@ -14,6 +15,8 @@ from benchmark.runs.tracking import Tracker
 from data_modules.errors import InputError
 
 log = logging.getLogger("fedshift")
+PUBLISHED = RecordStore(HOME / "results")
+"""A record there has the id of a run only if its settings, data and revisions are the same."""
 
 
 class Orchestrator:
@@ -29,7 +32,7 @@ class Orchestrator:
         self.force = force or debug
 
     def finished(self, job: Job) -> Record | None:
-        return None if self.force else self.store.finished(job.id)
+        return None if self.force else self.store.finished(job.id) or PUBLISHED.finished(job.id)
 
     def announce(self, plan: Plan) -> None:
         """Says what `run` would do, and how long it would take."""
@@ -39,6 +42,10 @@ class Orchestrator:
         """The record of each of the plan's jobs. `on_change` is called as records appear."""
         self._check_writable()
         records = {job.id: record for job in plan.jobs if (record := self.finished(job))}
+        if copied := [r for r in records.values() if not self.store.finished(r.id)]:
+            log.info("%d runs are taken from results/. --force trains them here.", len(copied))
+            for record in copied:
+                self.store.write(record)
         pending = [job for job in plan.jobs if job.id not in records]
         seconds, workers = self._schedule(plan, pending)
         unrun: dict[str, dict[str, None]] = {}
@@ -53,6 +60,8 @@ class Orchestrator:
 
         jobs = sorted((j for j in pending if j.id not in records), key=lambda j: -seconds[j.id])
         tracker = Tracker(self.store.folder)
+        for record in copied:
+            tracker.mirror(record)
         with Meter(seconds, workers) as meter:
             if workers > 1:
                 results = in_workers(jobs, self.store, meter.on_round, self.force, workers)

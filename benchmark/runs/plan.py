@@ -11,8 +11,10 @@ from benchmark.runs.request import Request
 from benchmark.runs.resolution import Resolved
 from benchmark.runs.rows import Point
 from benchmark.tables.budgets import BUDGETS
+from benchmark.tables.files import is_builtin
 from benchmark.tables.spec import Column, Row, Table
 from data_modules.base import DomainDataModule
+from data_modules.names import canonical
 
 AVERAGE = "Avg."
 
@@ -46,6 +48,7 @@ class Plan:
     parts: list[Part]
     notes: list[str]
     partition_notes: list[str]
+    remarks: tuple[str, ...] = ()
 
     @property
     def jobs(self) -> list[Job]:
@@ -56,6 +59,7 @@ class Plan:
         rows = [
             LayoutRow(
                 label=planned.resolved.label,
+                method=planned.resolved.found.method.name,
                 caveat=planned.resolved.caveat,
                 family=planned.resolved.family,
                 point=planned.point,
@@ -88,12 +92,23 @@ class Plan:
             seeds=self.seeds,
             changes=self.request.assignments,
             variant=self.request.variant(),
+            own=not is_builtin(self.table),
             notes=self.notes,
-            remarks=self.table.notes,
+            remarks=[*self.table.notes, *self.remarks],
+            against=self._against(),
             parts=parts,
             columns=list(self._columns()),
             rows=rows,
         )
+
+    def _against(self) -> str | None:
+        """The table's choice, unless --methods left that row out."""
+        names = {
+            canonical(n)
+            for row in self.rows
+            for n in (row.resolved.label, row.resolved.found.method.name)
+        }
+        return self.table.against if canonical(self.table.against or "") in names else None
 
     def _columns(self) -> Iterator[LayoutColumn]:
         by_domain = self.table.by_domain
@@ -105,7 +120,11 @@ class Plan:
                 for number, part in zip(numbers, parts, strict=True):
                     target = str(part.target)
                     yield LayoutColumn(
-                        group=column and label, label=target, reported=name + target, parts=[number]
+                        group=column and label,
+                        label=target,
+                        reported=name + target,
+                        parts=[number],
+                        held_out=True,
                     )
                 yield LayoutColumn(
                     group=column and label, label=AVERAGE, reported=f"{name} Avg", parts=numbers

@@ -7,7 +7,9 @@ import torch
 
 from benchmark.config import RunConfig, validated
 from benchmark.protocols import PROTOCOLS, find_protocol
+from benchmark.runs.choices import tuned
 from benchmark.runs.data_choice import choose_data
+from benchmark.runs.discovery import forget_changed_files
 from benchmark.runs.job import Job
 from benchmark.runs.machine import choose_device
 from benchmark.runs.plan import Part, Plan, PlannedRow
@@ -28,6 +30,7 @@ PARTITION_KEYS = {"seed", "train_samples", "test_samples"}.union(
 
 
 def plan_table(table: Table, request: Request, single_run: bool = False) -> Plan:
+    forget_changed_files()
     device = choose_device(request.device)
     budget = _budget_name(request, device)
     if request.dataset:
@@ -61,7 +64,8 @@ def plan_table(table: Table, request: Request, single_run: bool = False) -> Plan
     planned_rows = [
         PlannedRow(row, point, own) for (row, point), own in zip(rows, resolved[0], strict=True)
     ]
-    return Plan(table, request, budget, list(seeds), planned_rows, parts, notes, partition_notes)
+    plan = Plan(table, request, budget, list(seeds), planned_rows, parts, notes, partition_notes)
+    return tuned(plan, request.tuned) if request.tuned else plan
 
 
 def _targets(data: DomainDataModule, row: Resolved, single_run: bool) -> list[str | None]:

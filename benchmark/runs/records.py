@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from data_modules.errors import InputError
 from data_modules.files import write_text
 
 log = logging.getLogger("fedshift")
@@ -100,6 +101,9 @@ class RecordStore:
     def weights_path(self, run_id: str) -> Path:
         return self.folder / "weights" / f"{run_id}.safetensors"
 
+    def state_path(self, run_id: str) -> Path:
+        return self.weights_path(run_id).with_suffix(".state")
+
     def work_path(self, run_id: str, kind: Literal["checkpoint", "progress", "lock"]) -> Path:
         return self.folder / "work" / f"{run_id}.{kind}"
 
@@ -115,6 +119,18 @@ class RecordStore:
         except ValidationError:
             log.warning("%s is damaged or of a newer format, and is left out.", path)
             return None
+
+    def find(self, start: str) -> Record:
+        """By its id or the start of it."""
+        paths = [
+            p for p in sorted((self.folder / "records").glob("*.json")) if p.stem.startswith(start)
+        ]
+        if len(paths) != 1 or not (record := self.read(paths[0].stem)):
+            raise InputError(
+                f"{len(paths)} runs in {self.folder} have an id that starts with '{start}'. "
+                "The leaderboard and the table's CSV give each cell's ids."
+            )
+        return record
 
     def finished(self, run_id: str) -> Record | None:
         record = self.read(run_id)

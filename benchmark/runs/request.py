@@ -1,6 +1,9 @@
 """What the user asked for, beyond the table itself."""
 
+import json
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +23,8 @@ class Request:
     grid: list[str] = field(default_factory=list)
     """KEY=VALUE,VALUE,... with keys as in `assignments`."""
     dataset: str | None = None
+    tuned: Path | None = None
+    """A file that `fedshift tune` wrote."""
     encoder: str | None = None
     device: str = "auto"
     data_root: Path | None = None
@@ -43,17 +48,27 @@ class Request:
             "encoder": [self.encoder],
             "methods": self.methods or [],
             "add": self.added,
+            "tuned": [self.tuned.name if self.tuned else None],
         }
         named = [(flag, [Path(v).name for v in values if v]) for flag, values in flags.items()]
         changes = [*named, ("set", self.assignments), ("grid", self.grid)]
         return [f"--{flag} {','.join(values)}" for flag, values in changes if values]
 
-    def _pairs(self) -> list[tuple[str, str | None]]:
+    def _pairs(self) -> list[tuple[str, Any]]:
         """Values stay text here. The typed settings that receive them convert and check them."""
         pairs = []
         for assignment in self.assignments:
-            key, _, value = map(str.strip, assignment.partition("="))
+            # A method's name may hold '=' too, so its key ends at the first '=' after a '.KEY'.
+            own = re.match(r"(?!\s*\w+\s*=)(.+?\.\w+)\s*=(.*)", assignment)
+            key, value = map(str.strip, own.groups() if own else assignment.partition("=")[::2])
             if not key or not value:
                 raise InputError(f"--set takes KEY=VALUE or METHOD.KEY=VALUE, not '{assignment}'.")
-            pairs.append((key, None if value.lower() in ("none", "null") else value))
+            pairs.append((key, _value(value)))
         return pairs
+
+
+def _value(text: str) -> Any:
+    if text.startswith(("[", "{")):
+        with suppress(ValueError):
+            return json.loads(text)
+    return None if text.lower() in ("none", "null") else text

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.backbones.backbone import Backbone
-from benchmark.backbones.catalog import FROM_SCRATCH, FROZEN, backbone_name, find_backbone
+from benchmark.backbones.catalog import FROZEN, backbone_name, find_backbone, from_scratch
 from benchmark.backbones.pretrained.catalog import WEIGHT_SUFFIXES, find_pretrained
 from benchmark.backbones.pretrained.encoder import Access
 from benchmark.config import RunSettings, Settings, validated
@@ -18,6 +18,7 @@ from benchmark.tables.budgets import Budget
 from benchmark.tables.spec import Family, Row, Table, merged_keys
 from data_modules.errors import InputError
 from data_modules.files import content_digest
+from data_modules.plugins import plugins, source_version
 
 CENTRALIZED = "Centralized: the data is pooled"
 
@@ -66,6 +67,9 @@ def resolve(
     others = [find_pretrained(name, access) for name in method.encoders(hyperparameters)]
     reasons = [unfit, backbone.unavailable, *(other.unavailable for other in others)]
     files = [v for _, v in (*settings, *hyperparameters) if isinstance(v, Path)]
+    fingerprints = [other.fingerprint or "" for other in others]
+    if settings.backbone in plugins("backbones"):
+        fingerprints.append(source_version("backbones", settings.backbone))
     resolved = backbone.resolve(settings).model_dump()
     resolved |= {"method": method.name, "hyperparameters": hyperparameters.model_dump(mode="json")}
     resolved |= {"protocol": protocol.name, "budget": budget_name}
@@ -76,8 +80,7 @@ def resolve(
         found=found,
         backbone=backbone,
         settings=resolved,
-        fingerprints=[other.fingerprint or "" for other in others]
-        + list(map(content_digest, files)),
+        fingerprints=fingerprints + list(map(content_digest, files)),
         unavailable=next(filter(None, reasons), None),
         substitutes=substitutes | swapped,
         reported_model=(None if substitutes or not family else family.reported) or backbone.title,
@@ -106,7 +109,7 @@ def _settings(
     # A table's image size is its own network's, and not an encoder's.
     shared = table.settings | ({"image_size": None} if name == FROZEN else {})
     settings = protocol.resolve(validated(RunSettings, shared | own["settings"], "setting"))
-    settings = budget.shrink(settings, pretrained=name not in FROM_SCRATCH)
+    settings = budget.shrink(settings, pretrained=name not in from_scratch())
     usual = settings.encoder or "clip"
     encoder = request.encoder or asked.get("encoder") or budget.substitutes.get(usual, usual)
     last = asked | dict(method.requires) | {"backbone": name, "encoder": encoder}

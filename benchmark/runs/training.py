@@ -18,7 +18,6 @@ from benchmark.federation.weights import weights_sha256
 from benchmark.protocols.own_splits import with_corruptions
 from benchmark.protocols.scoring import Predictions, domain_distance, predict
 from benchmark.randomness import keyed
-from benchmark.runs.discovery import find_method
 from benchmark.runs.job import Job
 from benchmark.runs.records import Evaluation, Record, RecordStore, Scores, Status
 from data_modules.augmentation import Augment
@@ -45,7 +44,7 @@ class Run:
             for name, examples in self.validations.items()
             for c in targets[name].clients
         }
-        method = find_method(job.method_reference).method
+        method = self.method = job.method()
         public = self.partition.public if "public-data" in method.needs else None
         augment = Augment(preprocess, job.data.mirrored) if self.config.augment else None
         with keyed(self.config.seed, "weights"):
@@ -147,6 +146,10 @@ class Run:
         weights, path = self.federation.weights(), self.store.weights_path(self.job.id)
         with atomic(path) as draft:
             save_file({name: t.cpu().contiguous().clone() for name, t in weights.items()}, draft)
+        artifacts = {"weights": path}
+        if not self.federation.scores_its_weights:
+            artifacts["state"] = self.store.state_path(self.job.id)
+            save_checkpoint(artifacts["state"], self.federation.state_dict())
         by_domain = defaultdict(list)
         for name, predictions in test.items():
             by_domain[self.partition.targets[name].domain].append(predictions)
@@ -162,7 +165,9 @@ class Run:
             "calibration_error": {name: d.calibration_error() for name, d in domains.items()},
             "confusion": {name: d.confusion() for name, d in domains.items()},
             "domain_distance": self._source_distance(),
-            "artifacts": {"weights": path.relative_to(self.store.folder).as_posix()},
+            "artifacts": {
+                k: p.relative_to(self.store.folder).as_posix() for k, p in artifacts.items()
+            },
             "weights_sha256": weights_sha256(weights),
         }
 

@@ -4,20 +4,16 @@ import os
 import signal
 import threading
 import time
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 
 from filelock import FileLock
 
 from benchmark.randomness import one_thread
+from benchmark.runs.faults import describe
 from benchmark.runs.job import Job
 from benchmark.runs.records import Record, RecordStore
 from benchmark.runs.training import Run
-from data_modules.errors import InputError
 from data_modules.files import write_text
-
-LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def execute(
@@ -40,7 +36,7 @@ def execute(
         except Exception as fault:
             if debug:
                 raise
-            record = job.record("failed", reason=_describe(fault))
+            record = job.record("failed", reason=describe(fault))
         save(record, store)
         progress.unlink(missing_ok=True)
         if record.finished:
@@ -64,13 +60,3 @@ def follow_parent(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
-
-
-def _describe(fault: Exception) -> str:
-    """The fault, with the last line outside any library that it passed through."""
-    if isinstance(fault, InputError):
-        return str(fault)
-    frames = traceback.extract_tb(fault.__traceback__)
-    own = [frame for frame in frames if not LIBRARY_FOLDERS & set(Path(frame.filename).parts)]
-    frame = (own or frames)[-1]
-    return f"{type(fault).__name__}: {fault} ({Path(frame.filename).name}, line {frame.lineno})"

@@ -30,3 +30,7 @@ rows:
   - method: pfedme
   - method: pfedfda
   - {method: fda-meta, reported: Our model}
+
+comparable_rows: [Our model]
+doubts:
+  - Its baseline rows seem to come from pFedFDA's protocol, which trains 7.5 times as much as the one it states.

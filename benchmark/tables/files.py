@@ -7,11 +7,14 @@ import yaml
 
 from benchmark.config import RunSettings, validated
 from benchmark.tables.budgets import BUDGETS, Budget
+from benchmark.tables.parsing import read_yaml
 from benchmark.tables.spec import Column, Family, Row, Table, merged_keys
 from data_modules.errors import InputError, unknown
 from data_modules.names import look_up
+from data_modules.plugins import with_plugins
 
 FOLDER = Path(__file__).parent
+RESERVED_NAMES = ("readme", "audit", "findings")
 Owner = TypeVar("Owner", Table, Column)
 
 
@@ -20,12 +23,25 @@ def builtin_tables() -> dict[str, Table]:
 
 
 def find_table(name: str) -> Table:
-    return read_table(_file_of(name, Path()))
+    """A user's file does not take the id of an installed table, or of another page."""
+    path = _file_of(name, Path())
+    installed = {file.resolve(): known for known, file in _table_files().items()}
+    taken = path.stem.lower() in (*installed.values(), *RESERVED_NAMES)
+    own = f"{path.stem}-own" if taken else path.stem
+    return read_table(path).model_copy(update={"id": installed.get(path.resolve(), own)})
+
+
+def is_builtin(table: Table) -> bool:
+    return table.id in _builtin_files()
+
+
+def all_tables() -> dict[str, Table]:
+    return {name: find_table(name) for name in _table_files()}
 
 
 def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = read_yaml(path)
         if not isinstance(content, dict):
             raise InputError("A table file is a YAML mapping with `dataset` and `rows`.")
         inherited = _inherited(content.get("extends"), path, children)
@@ -45,10 +61,14 @@ def _builtin_files() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in FOLDER.glob("*.yaml")))
 
 
+def _table_files() -> dict[str, Path]:
+    return with_plugins("tables", _builtin_files(), Path)
+
+
 def _file_of(name: str, folder: Path) -> Path:
     if Path(name).suffix.lower() in (".yaml", ".yml"):
-        return folder / name
-    return look_up("table", name, _builtin_files())
+        return folder / name.replace("\\", "/")
+    return look_up("table", name, _table_files())
 
 
 def _inherited(parent: object, path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
@@ -58,7 +78,9 @@ def _inherited(parent: object, path: Path, children: tuple[Path, ...]) -> dict[s
     if path.resolve() in children:
         raise InputError("It extends itself.")
     table = read_table(_file_of(str(parent), path.parent), (*children, path.resolve()))
-    return table.model_dump(exclude={"title", "reported", "source", "notes"})
+    return table.model_dump(
+        exclude={"title", "reported", "source", "notes", "doubts", "comparable_rows"}
+    )
 
 
 def _check(table: Table) -> None:
@@ -86,12 +108,12 @@ def _anchored(table: Table, folder: Path) -> Table:
     """Makes the paths in a table file relative to that file."""
 
     def with_dataset(owner: Owner) -> Owner:
-        name = owner.dataset or ""
-        is_path = "/" in name and (folder / name).is_dir()
+        name = (owner.dataset or "").replace("\\", "/")
+        is_path = ("/" in name or "." in name) and (folder / name).exists()
         return owner.model_copy(update={"dataset": str(folder / name)}) if is_path else owner
 
     rows = [
-        row.model_copy(update={"method": str(folder / row.method)})
+        row.model_copy(update={"method": str(folder / row.method.replace("\\", "/"))})
         if row.method.endswith(".py")
         else row
         for row in table.rows

@@ -9,25 +9,47 @@ from data_modules.names import canonical
 
 
 @dataclass(frozen=True)
+class Printed:
+    table: str
+    dataset: str
+    row: str
+    model: str
+    column: str
+    value: str
+    std: str
+    unit: str
+
+
+@dataclass(frozen=True)
 class ReportedTable:
-    cells: dict[tuple[str, str, str], str]
-    """By row, model and column. A column may be preceded by its dataset's name."""
+    cells: dict[tuple[str, str], list[Printed]]
+    """By row and column. A column may be preceded by its dataset's name."""
 
     def has_row(self, row: str) -> bool:
-        return any(canonical(row) == known for known, _, _ in self.cells)
+        return any(canonical(row) == known for known, _ in self.cells)
 
-    def figure(self, row: str, model: str, column: str) -> str | None:
-        return self.cells.get((canonical(row), canonical(model), canonical(column)))
+    def cell(self, row: str, model: str, column: str) -> Printed | None:
+        cells = self.cells.get((canonical(row), canonical(column)), [])
+        return next((cell for cell in cells if canonical(cell.model) == canonical(model)), None)
+
+    def only_cell(self, row: str, column: str) -> Printed | None:
+        """Whatever its model, if the row is printed with one."""
+        cells = self.cells.get((canonical(row), canonical(column)), [])
+        return cells[0] if len(cells) == 1 else None
+
+
+@cache
+def printed_cells() -> list[Printed]:
+    with Path(__file__).with_name("reported.csv").open(encoding="utf-8", newline="") as file:
+        return [
+            Printed(table=f"{c.pop('paper')}-{c.pop('table')}", **c) for c in csv.DictReader(file)
+        ]
 
 
 @cache
 def reported_table(table_id: str | None) -> ReportedTable:
-    with Path(__file__).with_name("reported.csv").open(encoding="utf-8", newline="") as file:
-        lines = [c for c in csv.DictReader(file) if f"{c['paper']}-{c['table']}" == table_id]
-    return ReportedTable(
-        {
-            (canonical(c["row"]), canonical(c["model"]), canonical(column)): c["value"]
-            for c in lines
-            for column in (c["column"], c["dataset"] + c["column"])
-        }
-    )
+    cells: dict[tuple[str, str], list[Printed]] = {}
+    for cell in (cell for cell in printed_cells() if cell.table == table_id):
+        for column in (cell.column, cell.dataset + cell.column):
+            cells.setdefault((canonical(cell.row), canonical(column)), []).append(cell)
+    return ReportedTable(cells)

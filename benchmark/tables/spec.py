@@ -74,6 +74,12 @@ class Table(Settings):
     by_domain: bool = True
     """Whether each domain has a column beside their mean."""
     notes: list[str] = []
+    against: str | None = None
+    """The row, by label or method, that the others are compared with. Unset: a heading's first."""
+    doubts: list[str] = []
+    """What the audit says of the printed figures, beyond what it can compute."""
+    comparable_rows: list[str] | None = None
+    """If some printed rows had another protocol than the paper states: the others."""
     dataset: str
     protocol: str = "in-domain"
     seeds: Count = 1

@@ -66,7 +66,7 @@ class FDAMetaClient(GaussianClient[FDAMetaSettings]):
 
     def classify_with_priors_of(self, labels: Tensor) -> None:
         if self.gaussian:
-            self.head.classifier = self.classifier(self.head.statistics, labels)
+            self.head.weight, self.head.bias = self.classifier(self.head.statistics, labels)
 
     def local_statistics(self) -> Weights:
         """Eq 5 to 7. What belongs to a class that is not `counted` is zero."""

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from baselines.personalized.pfedfda import GaussianSettings
+from benchmark.config import tunable
 
 
 class FDAMetaSettings(GaussianSettings):
@@ -17,8 +18,8 @@ class FDAMetaSettings(GaussianSettings):
     """Whose mean a class's statistics are. Under 'all', a client sends back the global mean of a
     class that it lacks."""
 
-    meta_lr: float = Field(0.01, ge=0)
-    inner_lr: float = Field(0.01, ge=0)
+    meta_lr: float = tunable(0.01, search=(0.001, 0.1), ge=0)
+    inner_lr: float = tunable(0.01, search=(0.001, 0.1), ge=0)
     """The paper gives none. Its other two rates are both this."""
     inner_steps: int = Field(2, ge=0)
     tasks: int = Field(2, ge=1)

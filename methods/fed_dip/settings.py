@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Settings
 
 
@@ -17,11 +17,11 @@ class FedDipSettings(Settings):
     unseen: Literal["server", "invariant"] = "server"
     """What stands in for A_ds on a new domain: the server's own branch, or A_di."""
 
-    sharpness: float = Field(1.0, gt=0)
+    sharpness: float = tunable(1.0, search=(0.5, 4), gt=0)
     """K of Eq 7."""
-    temperature: float = Field(0.5, gt=0)
+    temperature: float = tunable(0.5, search=(0.05, 1), gt=0)
     """τ of Eq 16."""
-    contrastive_weight: float = Field(0.1, ge=0)
+    contrastive_weight: float = tunable(0.1, search=(0.01, 1), ge=0)
     """β of Eq 17."""
     ramp: float = Field(0.5, gt=0, le=1)
     """The share of the rounds over which λ of Eq 8 rises from 0 to 1."""

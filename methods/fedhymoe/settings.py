@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from benchmark.config import Count
+from benchmark.config import Count, tunable
 from benchmark.federation import Settings
 
 
@@ -16,7 +16,7 @@ class FedHyMoeSettings(Settings):
     """λ_MoE of Eq 4."""
     embedding_weight: float = Field(1e-3, ge=0)
     """λ_e of Eq 4."""
-    server_lr: float = Field(1e-3, gt=0)
+    server_lr: float = tunable(1e-3, search=(0.0001, 0.01), gt=0)
     adapter: bool = True
     """Off, what is left is a linear probe."""
 
@@ -24,6 +24,6 @@ class FedHyMoeSettings(Settings):
 class CompositionSettings(FedHyMoeSettings):
     attention: bool = True
     """Off, every source embedding counts alike."""
-    temperature: float = Field(0.5, gt=0)
+    temperature: float = tunable(0.5, search=(0.1, 2), gt=0)
     """τ of Eq 5."""
     test_batch: Count = 64

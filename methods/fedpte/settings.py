@@ -4,12 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from benchmark.config import tunable
 from benchmark.federation import Settings
 
 
 class FedPTESettings(Settings):
-    lam: float = Field(100.0, ge=0)
-    tau: float = Field(0.06, gt=0)
+    lam: float = tunable(100.0, search=(0.1, 200), ge=0)
+    tau: float = tunable(0.06, search=(0.02, 0.5), gt=0)
     beta_split: float = Field(1.0, ge=0)
     beta_merge: float = Field(1.5, ge=0)
     kappa0: float = Field(0.1, gt=0)

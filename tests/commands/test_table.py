@@ -9,8 +9,10 @@ import pytest
 import yaml
 from PIL import Image
 
+from benchmark.config import RunSettings
 from benchmark.runs.training import Run
 from benchmark.tables import reported
+from benchmark.tables.files import find_table
 from toys import markdown_rows, write_dataset
 
 
@@ -166,6 +168,8 @@ def test_publishing_replaces_a_table_and_its_records(fedshift, table):
         ({"rows": []}, "'rows'"),
         ({"setings": {}}, "Did you mean 'settings'"),
         ({"settings": {"round": 3}}, "Did you mean 'rounds'"),
+        ({"rows": [{"metod": "fedavg"}]}, "Did you mean 'method'"),
+        ({"Rows": []}, "given twice"),
         ({"budgets": {"paper": {"rounds": 1}}}, "reduced budget 'paper'"),
         ({"extends": "mine.yaml"}, "extends itself"),
         ({"columns": [{"label": "a"}, {"label": "a"}]}, "Two columns are labelled 'a'"),
@@ -174,3 +178,36 @@ def test_publishing_replaces_a_table_and_its_records(fedshift, table):
 def test_a_bad_table_file_is_named(table, keys, message):
     outcome = table(**keys)
     assert outcome.code == 2 and "mine.yaml" in outcome.err and message in outcome.err
+
+
+def test_a_table_file_loads_the_same_as_windows_saves_it(tmp_path):
+    (tmp_path / "my" / "data").mkdir(parents=True)
+    plain = (
+        "title: Café\ndataset: my/data\nsettings: {batch_size: 8, lr: 0.001}\n"
+        "rows:\n- {method: my/idea.py, label: '1', hyperparameters: {maml: 'off'}}\n"
+    )
+    windows = (
+        "My comparison\r\n\r\nTitle: Café\r\nDATASET: my\\data\r\nSettings: "
+        "{Batch Size: 8, LR: 1e-3}\r\n"
+        "Rows:\r\n-\r\n- {Method: my\\idea.py, label: 1, hyperparameters: {maml: off}}\r\n\r\n"
+    )
+    tables = []
+    for text, encoding in [
+        (plain, "utf-8"),
+        *((windows, e) for e in ("utf-8-sig", "utf-16", "cp1252")),
+    ]:
+        (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
+        table = find_table(str(tmp_path / "mine.yaml"))
+        tables.append(table.model_copy(update={"settings": RunSettings(**table.settings)}))
+    assert tables[1:] == tables[:1] * 3
+
+
+def test_balanced_accuracy_is_the_mean_recall(table, tmp_path):
+    write_dataset(
+        tmp_path / "uneven", ["d"], classes=3, sizes=(60, 4)
+    )  # two test images of class 0
+    made = table(
+        "--metric balanced-accuracy --json", ["majority"], dataset=str(tmp_path / "uneven")
+    ).json
+    page = Path(made["markdown"]).read_text()
+    assert made["runs"][0]["mean"] in (25, 50) and markdown_rows(page)[0]["Avg."] == "**33.33**"

@@ -1,0 +1,101 @@
+"""Results as pandas frames. These read an output folder, and train nothing."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from benchmark.reports.audit import findings
+from benchmark.reports.grids import heading
+from benchmark.reports.spreadsheet import cell_rows
+from benchmark.reports.statistics import as_row, comparisons
+from benchmark.reports.summary import Line, summarise
+from benchmark.runs.layout import Layout, Metric, Selection
+from benchmark.runs.records import Record, RecordStore
+from data_modules.names import look_up
+
+Folder = str | Path
+OF_A_RUN = {"id", "status", "reason", "mean", "scores", "bytes_up", "bytes_down", "seconds"}
+
+
+def scores(
+    table: str,
+    out: Folder = "runs",
+    selection: Selection | None = None,
+    metric: Metric | None = None,
+) -> pd.DataFrame:
+    """The table as it is shown: the mean over seeds, by method and model. `attrs["table"]` is its
+    id."""
+    layout, lines = _read(table, out, selection, metric)
+    index = pd.MultiIndex.from_tuples(
+        [(line.label, line.row.model) for line in lines], names=["method", "model"]
+    )
+    columns = [
+        " ".join(filter(None, [cell.column.group, heading(cell, layout)]))
+        for cell in lines[0].cells
+    ]
+    frame = pd.DataFrame(
+        [[cell.mean for cell in line.cells] for line in lines], index, columns, float
+    )
+    frame.attrs["table"] = layout.id
+    return frame
+
+
+def cells(
+    table: str,
+    out: Folder = "runs",
+    selection: Selection | None = None,
+    metric: Metric | None = None,
+) -> pd.DataFrame:
+    """A line for each cell, as in the table's CSV."""
+    return pd.DataFrame(cell_rows(*_read(table, out, selection, metric)))
+
+
+def statistics(
+    table: str,
+    out: Folder = "runs",
+    selection: Selection | None = None,
+    metric: Metric | None = None,
+    against: str | None = None,
+) -> pd.DataFrame:
+    """Each row's paired difference from a reference row, with its interval."""
+    return pd.DataFrame(map(as_row, comparisons(*_read(table, out, selection, metric, against))))
+
+
+def records(out: Folder = "runs") -> pd.DataFrame:
+    """A line for each run, with its settings."""
+    return of_records(RecordStore(Path(out)).all())
+
+
+def history(out: Folder = "runs") -> pd.DataFrame:
+    """A line for each run and scored round."""
+    return pd.DataFrame(
+        {"id": record.id, "method": record.config["method"], "seed": record.config["seed"]}
+        | entry.model_dump(include={"round", "mean", "validation_mean", "loss"})
+        for record in RecordStore(Path(out)).all()
+        for entry in record.history
+    )
+
+
+def audit(out: Folder = "runs") -> pd.DataFrame:
+    """A line for each figure that the papers print."""
+    return pd.DataFrame(finding.as_row() for finding in findings(RecordStore(Path(out))))
+
+
+def of_records(runs: list[Record]) -> pd.DataFrame:
+    return pd.DataFrame(
+        run.model_dump(include=OF_A_RUN) | {"data_kind": run.data["kind"]} | run.config
+        for run in runs
+    )
+
+
+def _read(
+    table: str,
+    out: Folder,
+    selection: Selection | None,
+    metric: Metric | None,
+    against: str | None = None,
+) -> tuple[Layout, list[Line]]:
+    layout = look_up(f"table in {out}", table, Layout.all_in(Path(out))).shown(
+        selection, metric, against
+    )
+    return layout, summarise(layout, RecordStore(Path(out)))

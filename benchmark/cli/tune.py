@@ -1,0 +1,75 @@
+"""`fedshift tune`."""
+
+import logging
+import shlex
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated
+
+from typer import Argument, Option
+
+from benchmark.cli import options as o
+from benchmark.runs.request import Request
+
+log = logging.getLogger("fedshift")
+
+
+def tune(
+    name: Annotated[
+        str, Argument(metavar="ID|FILE", help="The table whose rows are tuned.")
+    ] = "fedpte-1",
+    trials: Annotated[int, Option(min=1, help="For every row. The first is the table's own.")] = 10,
+    budget: o.Budget = None,
+    methods: o.Methods = None,
+    add: o.Add = None,
+    assignments: o.Assignments = None,
+    dataset: o.Dataset = None,
+    target: o.Target = None,
+    metric: o.Metric = None,
+    encoder: o.Encoder = None,
+    data_root: o.DataRoot = None,
+    out: o.Out = o.DEFAULT_OUT,
+    offline: o.Offline = False,
+    device: o.Device = "auto",
+    jobs: o.Jobs = None,
+    force: o.Force = False,
+    as_json: o.Json = False,
+    debug: o.Debug = False,
+) -> None:
+    """Search each row's rate and hyperparameters on validation data, with equally many trials."""
+    from benchmark.api.actions import tune_table
+    from benchmark.runs.orchestrator import Orchestrator
+    from benchmark.runs.planning import plan_table
+    from benchmark.runs.records import RecordStore
+    from benchmark.tables.files import find_table
+
+    request = Request(
+        budget=budget,
+        seeds=[0],
+        methods=o.listed(methods),
+        added=add or [],
+        assignments=o.assignments(assignments, target=target),
+        dataset=dataset,
+        encoder=encoder,
+        device=device,
+        data_root=data_root,
+        offline=offline,
+    )
+    with redirect_stdout(sys.stderr):  # a method may print
+        orchestrator = Orchestrator(RecordStore(out), jobs, force, debug)
+        choices, path = tune_table(
+            plan_table(find_table(name), request), orchestrator, trials, metric or "accuracy"
+        )
+    if as_json:
+        o.print_json(choices.model_dump() | {"file": str(path)})
+    else:
+        for c in choices.choices:
+            values = " ".join(f"{key}={value:.3g}" for key, value in c.values.items())
+            print(
+                f"{c.row}, {c.part}: validation {c.default_validation:.2f} to {c.validation:.2f} "
+                f"with {values}"
+            )
+    log.info(
+        "To use these values, give `fedshift table` the same flags and --tuned %s",
+        shlex.quote(str(path)),
+    )

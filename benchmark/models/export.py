@@ -1,0 +1,146 @@
+"""The models that a run was scored with."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from benchmark.config import RunConfig
+from benchmark.federation import Client, Method, Weights
+from benchmark.federation.checkpoint import load_checkpoint
+from benchmark.federation.weights import load_weights
+from benchmark.models.card import Card, Sources, all_tensors
+from benchmark.randomness import one_thread
+from benchmark.runs.discovery import find_method
+from benchmark.runs.job import Job
+from benchmark.runs.records import Record, RecordStore
+from benchmark.runs.training import Run
+from data_modules.base import DomainDataModule
+from data_modules.catalog import open_dataset
+from data_modules.errors import InputError
+from data_modules.files import atomic
+
+CPU = torch.device("cpu")
+
+
+def scored_models(
+    record: Record,
+    store: RecordStore,
+    sources: Sources,
+    dataset: str | None,
+    data_root: Path | None,
+) -> Iterator[tuple[Card, Weights]]:
+    """One, or one for each client. A client makes its own with its training data, as for a
+    score."""
+    if record.status != "done":
+        raise InputError(f"The run {record.id} has no model: {record.status}: {record.reason}.")
+    card = Card(
+        run=record.id,
+        classes=record.data["classes"],
+        config=RunConfig(**record.config),
+        clients=len(record.data["train"]),
+        method_file=record.environment.get("method_file"),
+        pretrained_fingerprint=record.environment["pretrained_fingerprint"],
+    )
+    path = (
+        store.state_path(record.id)
+        if "state" in record.artifacts
+        else store.weights_path(record.id)
+    )
+    if not path.is_file():
+        raise InputError(
+            f"{path} does not exist, and results/ holds no weights. Make the run again with "
+            "--force."
+        )
+    method = card.method(sources)
+    if method.client.predict_step is not Client.predict_step:
+        raise InputError(
+            f"{method.name} predicts in its client. To export it, move that into its network's "
+            "forward."
+        )
+    card.needs_pixels, card.own_network = (
+        "pixels" in method.needs,
+        method.network is not Method(name="").network,
+    )
+    backbone = card.backbone(sources)
+    card.preprocessing = asdict(backbone.preprocess(card.config))
+    if "state" not in record.artifacts:
+        network = card.network(method, backbone, sources)
+        try:
+            load_weights(
+                network,
+                {n: t for n, t in load_file(path).items() if not re.match(r"client\d+\.", n)},
+            )
+        except SafetensorError as fault:
+            raise _damaged(path) from fault
+        yield card, all_tensors(network)
+        return
+
+    found, data = (
+        find_method(sources.method or method.name),
+        _same_data(record, dataset, data_root, sources.offline),
+    )
+    job = Job(
+        method.name,
+        None,
+        None,
+        card.config,
+        found.reference,
+        found.version,
+        backbone,
+        [],
+        None,
+        data,
+        CPU,
+    )
+    with one_thread():
+        federation = Run(job, store).federation
+        if not (state := load_checkpoint(path, CPU)):
+            raise _damaged(path)
+        federation.load_state_dict(state)
+        names = list(record.data["train"]) if federation.personalized else [None]
+        for number, name in enumerate(names):
+            with federation.clients.deployed(
+                number, federation.aggregator.deployment(number)
+            ) as client:
+                tensors = all_tensors(client.model)
+            yield card.model_copy(update={"client": name}), tensors
+
+
+def write_models(models: Iterator[tuple[Card, Weights]], folder: Path) -> list[Path]:
+    paths: list[Path] = []
+    for card, tensors in models:
+        client = re.sub(r"[^\w-]+", "_", card.client or "")[:40]
+        paths.append(
+            folder
+            / card.run
+            / (f"client-{len(paths)}-{client}.safetensors" if card.client else "model.safetensors")
+        )
+        with atomic(paths[-1]) as draft:
+            save_file(tensors, draft, {"fedshift": card.model_dump_json()})
+    return paths
+
+
+def _same_data(
+    record: Record, dataset: str | None, root: Path | None, offline: bool
+) -> DomainDataModule:
+    remedy = (
+        "Each client's model is made with its training data. Give the run's --dataset or "
+        "--data-root."
+    )
+    try:
+        data = open_dataset(dataset or record.config["dataset"], root, offline)
+        data.setup()
+    except InputError as fault:
+        raise InputError(f"{fault}\n{remedy}") from fault
+    if data.fingerprint != record.data["fingerprint"]:
+        raise InputError(f"This {data.name} is not the one that the run had. {remedy}")
+    return data
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged. Make the run again with --force.")

@@ -1,0 +1,71 @@
+"""Only like is ranked with like: rows of one table and heading that had the same clients, the same
+test data and the same pretrained weights."""
+
+from dataclasses import dataclass
+
+from benchmark.reports.summary import Line, families
+from benchmark.runs.layout import Layout
+from data_modules.files import short_hash
+
+PARTITION = (
+    *("clients", "participation", "alpha", "min_client_samples", "train_fraction", "corruptions"),
+    *("train_samples", "test_samples", "validation_share", "hold_out_validation"),
+)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    title: str
+    """What sets it apart in its table."""
+    lines: list[Line]
+
+
+def rankings(lines: list[Line]) -> list[Ranking]:
+    found = []
+    for family, members in families(lines).items():
+        alike: dict[str, list[Line]] = {}
+        for line in (line for line in members if any(cell.values for cell in line.cells)):
+            alike.setdefault(_conditions(line), []).append(line)
+        for group in alike.values():
+            own = _what_differs(group, members) if len(alike) > 1 else None
+            found.append(Ranking(", ".join(filter(None, [family, own])), group))
+    return found
+
+
+def ranked(lines: list[Line], column: int) -> list[tuple[int, Line]]:
+    """Best first. Equal figures share a place."""
+    sign = 1 if lines[0].cells[column].measure.lower_is_better else -1
+    scored = [
+        (sign * mean, line) for line in lines if (mean := line.cells[column].mean) is not None
+    ]
+    scored.sort(key=lambda entry: entry[0])
+    return [(1 + sum(other < value for other, _ in scored), line) for value, line in scored]
+
+
+def conditions(layout: Layout) -> str:
+    data = dict.fromkeys(
+        f"{p.dataset} ({p.data_kind})" for p in layout.parts if p.data_kind != "missing"
+    )
+    seeds = "one seed" if len(layout.seeds) == 1 else f"{len(layout.seeds)} seeds"
+    return f"{layout.budget} budget, {seeds}, {', '.join(data) or 'no data'}"
+
+
+def _conditions(line: Line) -> str:
+    """From each part's first run, whatever its status."""
+    firsts = [part[0] for part in line.parts if part]
+    settings = [[record.config.get(key) for key in PARTITION] for record in firsts]
+    return short_hash(
+        [settings, [record.environment["pretrained_fingerprint"] for record in firsts]]
+    )
+
+
+def _what_differs(group: list[Line], members: list[Line]) -> str:
+    ours, configs = (
+        group[0].records[0].config,
+        [line.records[0].config for line in members if line.records],
+    )
+    keys = [key for key in PARTITION if len({config.get(key) for config in configs}) > 1]
+    models = " and ".join(dict.fromkeys(line.row.model for line in group))
+    return ", ".join(
+        [models, *(f"{key.replace('_', ' ')} {ours.get(key) or 'unset'}" for key in keys)]
+    )

@@ -1,0 +1,65 @@
+"""The leaderboard as markdown."""
+
+from urllib.parse import quote
+
+from benchmark.reports.grids import lead_of, model_of, title
+from benchmark.reports.leaderboard.rankings import Ranking, conditions, ranked, rankings
+from benchmark.reports.markdown import escape, padded
+from benchmark.reports.summary import Line, summary_columns
+from benchmark.runs.layout import Layout
+
+HEAD = (
+    "Rows are ranked only with those of their table that had the same data and the same pretrained "
+    "weights. A place says nothing of chance: each table's statistics do. A reduced budget "
+    "does not "
+    "reproduce a paper's figures."
+)
+LINKS = {
+    "findings.md": "What these results show",
+    "leaderboard.html": "Sort, filter and plot them",
+    "audit.md": "Ours beside the papers' figures",
+}
+
+
+def render_readme(tables: list[tuple[Layout, list[Line]]], files: set[str]) -> str:
+    links = " · ".join(f"[{text}]({file})" for file, text in LINKS.items() if file in files)
+    index = [[f"[{escape(t.id)}]({quote(t.id)}.md)", escape(title(t))] for t, _ in tables]
+    blocks = ["# Leaderboard", HEAD, links, padded(["Page", "Table"], index)]
+    for layout, lines in tables:
+        contests = [
+            ranking
+            for ranking in rankings(lines)
+            if len({line.row.method for line in ranking.lines}) > 1
+        ]
+        if contests and not layout.figure:
+            blocks += [f"## [{escape(title(layout))}]({quote(layout.id)}.md)"]
+            blocks += [f"{lead_of(layout.measures[0], layout)}; {escape(conditions(layout))}."]
+            blocks += [block for ranking in contests for block in _ranking(ranking)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _ranking(ranking: Ranking) -> list[str]:
+    columns, lines = summary_columns(ranking.lines), ranking.lines
+    if not columns:
+        return []
+    places = {k: {id(line): place for place, line in ranked(lines, k)} for k in columns}
+
+    def entry(line: Line, column: int) -> str:
+        cell = line.cells[column]
+        if cell.mean is None:
+            return cell.status.replace("-", " ")
+        return f"{cell.mean:.{cell.measure.digits}f} ({places[column][id(line)]})"
+
+    in_order = sorted(
+        lines, key=lambda line: sum(p.get(id(line), len(lines)) for p in places.values())
+    )
+    header = [
+        "Method",
+        "Model",
+        *(f"{escape(lines[0].cells[k].column.title)} (place)" for k in columns),
+    ]
+    body = [
+        [escape(line.label), escape(model_of(line)), *(entry(line, k) for k in columns)]
+        for line in in_order
+    ]
+    return [f"### {escape(ranking.title)}" if ranking.title else "", padded(header, body)]

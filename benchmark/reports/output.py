@@ -1,0 +1,72 @@
+"""Writes an output folder's pages."""
+
+import logging
+from pathlib import Path
+
+from benchmark.reports.markdown import companions, render
+from benchmark.reports.summary import summarise
+from benchmark.runs.layout import Layout
+from benchmark.runs.records import RecordStore
+from data_modules.files import write_text
+
+log = logging.getLogger("fedshift")
+
+
+def write_markdown(layout: Layout, store: RecordStore) -> Path:
+    """It is quick, so it is done as each run ends."""
+    layout.write(store.folder)
+    write_text(path := store.folder / f"{layout.id}.md", render(layout, store))
+    return path
+
+
+def write_table(layout: Layout, store: RecordStore) -> Path:
+    """In every format."""
+    from benchmark.reports.figures import draw_curves, draw_figure
+
+    path, lines = write_markdown(layout, store), summarise(layout, store)
+    for name, text in texts_of(layout, store).items():
+        write_text(store.folder / name, text)
+    pictures = [
+        store.folder / name for name in companions(layout).values() if name.startswith("curves/")
+    ]
+    draw_curves(layout, lines, *pictures)
+    if layout.figure:
+        draw_figure(layout, lines, store.folder / f"{layout.id}.png")
+    return path
+
+
+def texts_of(layout: Layout, store: RecordStore) -> dict[str, str]:
+    """By file name."""
+    from benchmark.reports.latex import render_latex
+    from benchmark.reports.spreadsheet import cell_rows, render_csv
+    from benchmark.reports.statistics_page import render_statistics
+
+    lines, names = summarise(layout, store), companions(layout)
+    return {
+        names["Statistics"]: render_statistics(layout, lines),
+        names["LaTeX"]: render_latex(layout, lines),
+        names["CSV"]: render_csv(cell_rows(layout, lines)),
+    }
+
+
+def leaderboard_of(store: RecordStore) -> dict[str, str]:
+    from benchmark.reports.leaderboard.page import render_page
+    from benchmark.reports.leaderboard.readme import render_readme
+
+    layouts = sorted(Layout.all_in(store.folder).values(), key=lambda layout: layout.id)
+    tables = [(layout, summarise(layout, store)) for layout in layouts]
+    files = {"leaderboard.html", *(path.name for path in store.folder.glob("*.md"))}
+    return {"README.md": render_readme(tables, files), "leaderboard.html": render_page(tables)}
+
+
+def write_leaderboard(store: RecordStore) -> None:
+    for name, text in leaderboard_of(store).items():
+        path = store.folder / name
+        if (
+            name == "README.md"
+            and path.exists()
+            and not path.read_bytes().startswith(b"# Leaderboard")
+        ):
+            log.info("%s is not fedshift's, and is left as it is.", path)
+        else:
+            write_text(path, text)

@@ -1,0 +1,26 @@
+"""The command that makes a record again."""
+
+import json
+import shlex
+
+from benchmark.config import RunSettings
+from benchmark.runs.records import Record
+
+FLAGS = ("dataset", "protocol", "budget", "seed", "device")
+
+
+def command_for(record: Record) -> str:
+    """It gives every setting, so it does not depend on a table. A user's files go by their
+    names."""
+    config = record.config
+    words = [f"--method={record.environment.get('method_file') or config['method']}"]
+    words += [f"--{flag}={config[flag]}" for flag in FLAGS]
+    settings = {
+        key: config.get(key) for key in RunSettings.model_fields if key != "encoder" or config[key]
+    }
+    settings |= {
+        f"{config['method']}.{key}": value for key, value in config["hyperparameters"].items()
+    }
+    for key, value in settings.items():
+        words += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+    return shlex.join(["fedshift", "run", *words])
