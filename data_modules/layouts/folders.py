@@ -63,7 +63,7 @@ def is_domain(folder: Path) -> bool:
     if subfolder(folder, "masks") or (subfolder(folder, "train") and subfolder(folder, "test")):
         return True
     inside = subfolders(folder)
-    return bool(inside) and all(_images_in(child) and not subfolders(child) for child in inside)
+    return bool(inside) and all(map(_is_class, inside))
 
 
 def read(listing: Listing, published: bool = False) -> Domain:
@@ -126,6 +126,12 @@ def images_under(folder: Path) -> list[Path]:
         for path in files_under(folder, (folder.parent.resolve(),))
         if path.suffix.lower() in SUFFIXES
     ]
+
+
+def _is_class(folder: Path) -> bool:
+    """Most of its images lie directly in it."""
+    own = len(_images_in(folder))
+    return own > 0 and 2 * own > len(images_under(folder))
 
 
 def _is_wrapper(folder: Path) -> bool:

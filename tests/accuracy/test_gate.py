@@ -1,4 +1,4 @@
-"""Every method is trained afresh on the built-in digits, and held to a floor.
+"""Every method that needs no pretrained weights is trained afresh, and held to a floor.
 
 A floor is about fifteen points under the measured mean: another CPU rounds differently, and over a
 whole run that moves a score by a few points.
@@ -13,12 +13,19 @@ from benchmark.runs.discovery import installed_methods
 
 HERE = Path(__file__).parent
 FLOORS = yaml.safe_load((HERE / "floors.yaml").read_text())
-TABLES = {"in-domain": HERE / "domains.yaml", "dirichlet": HERE / "skewed.yaml"}
-NEEDS_PRETRAINED_WEIGHTS = {"mpft"}
+TABLES = {
+    "in-domain": HERE / "domains.yaml",
+    "dirichlet": HERE / "skewed.yaml",
+    "lodo": HERE / "held-out.yaml",
+}
+PRETRAINED = {"frozen-encoder", "text-tower", "vit"}
 
 
-def test_every_method_has_a_floor():
-    assert NEEDS_PRETRAINED_WEIGHTS.union(*FLOORS.values()) == installed_methods().keys()
+def test_every_method_that_needs_no_pretrained_weights_has_a_floor():
+    methods = installed_methods().values()
+    assert set().union(*FLOORS.values()) == {
+        m.name for m in methods if not PRETRAINED & set(m.needs)
+    }
 
 
 @pytest.mark.gate

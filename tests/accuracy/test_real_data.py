@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import huggingface_hub
 import pytest
 
 pytestmark = pytest.mark.real_data
@@ -25,3 +26,19 @@ def test_personal_models_beat_fedavg_and_the_majority_class_on_skewed_cifar(feds
     runs = fedshift(f"table skewed.yaml --methods {methods} --json --data-root", ROOT).json["runs"]
     means = [run["mean"] for run in runs]
     assert min(means[2:]) > max(means[:2])
+
+
+def test_on_a_pretrained_encoder_fedhymoe_and_the_probe_carry_over_to_pacs_photographs(
+    fedshift, monkeypatch
+):
+    words = (
+        "table fedhymoe-calibration --methods linear-probe,fedhymoe --target photo --jobs 1 --json"
+    )
+    settings = ["--set=train_samples=300", "--set=test_samples=300", "--data-root", ROOT]
+    # The one check that may download: DINOv2-small, from the hub.
+    monkeypatch.delenv("FEDSHIFT_OFFLINE")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    runs = fedshift(words, *settings).json["runs"]
+    if runs[0]["status"] == "not-run":
+        pytest.skip(runs[0]["reason"])
+    assert min(run["mean"] for run in runs) > 45  # the commonest class has 26%

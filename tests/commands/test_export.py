@@ -35,7 +35,7 @@ def accuracy(logits, samples):
 
 
 def test_in_a_new_process_the_file_alone_gives_the_records_accuracy(fedshift):
-    record, targets = made(fedshift, "fedpte", "digits-builtin", "in-domain", "train_samples=64")
+    record, targets = made(fedshift, "fedavg", "digits-builtin", "in-domain", "train_samples=96")
     [file] = fedshift("export --to models", record["id"][:6]).out.split()
     Path("runs").rename("gone")
     np.savez("tests.npz", **{name: target.test.images for name, target in targets.items()})
