@@ -28,6 +28,7 @@ fda-meta-fig2: ## FDA-Meta's Figure 2: accuracy for 25 to 100 clients
 fda-meta-fig3: ## FDA-Meta's Figure 3: loss for 25 to 100 clients
 fda-meta-fig4: ## FDA-Meta's Figure 4: time for 25 to 100 clients
 fed-dip-1: ## Fed-DIP's Table 1: leave one domain out of PACS, VLCS and Office-Home
+fed-dip-1-controls: ## Why FedPR trails zero-shot on tiny-clip
 fed-dip-2: ## Fed-DIP's Table 2: DomainNet
 fed-dip-3: ## Fed-DIP's Table 3: the ablation
 fed-dip-4: ## Fed-DIP's Table 4: distance between domains

@@ -110,6 +110,8 @@ def draw_curves(layout: Layout, lines: list[Line], *paths: Path) -> None:
             _legend(panel, panel, members, loc="center left", bbox_to_anchor=(1, 0.5))
     if places and not alone:
         _legend(figure, axes[0], lines, loc="outside right center")
+    if all(len(record.history) < 2 for line in lines for record in line.records):
+        figure.supxlabel("Only the last round was scored. --set eval_every=N scores more.", size=9)
     _save(_titled(figure, layout), *paths)
 
 

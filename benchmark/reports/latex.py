@@ -1,5 +1,6 @@
 """Renders a table as LaTeX. It needs the packages booktabs and graphicx."""
 
+import re
 import unicodedata
 
 from benchmark.reports.caption import caption
@@ -16,7 +17,7 @@ SPECIAL = {c: "\\" + c for c in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
+    '"': "''",
     "`": r"\textasciigrave{}",
     "[": "{[}",  # after the end of a row, these two would be its options
     "*": "{*}",
@@ -55,7 +56,8 @@ def render_latex(layout: Layout, lines: list[Line]) -> str:
 
 
 def escape(text: str) -> str:
-    return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+    plain = re.sub(r'(?<!\S)"', "“", unicodedata.normalize("NFC", " ".join(text.split())))
+    return re.sub("-(?=-)", "-{}", "".join(map(_character, plain)))  # a flag's -- is not a dash
 
 
 def _character(character: str) -> str:

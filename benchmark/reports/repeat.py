@@ -7,6 +7,16 @@ from benchmark.config import RunSettings
 from benchmark.runs.records import Record
 
 FLAGS = ("dataset", "protocol", "budget", "seed", "device")
+UNSET = (
+    "optimizer",
+    "lr_schedule",
+    "local_steps",
+    "augment",
+    "clients",
+    "train_samples",
+    "test_samples",
+)
+"""What a table or a budget may give a value, which the command must then take back."""
 
 
 def command_for(record: Record) -> str:
@@ -15,9 +25,8 @@ def command_for(record: Record) -> str:
     config = record.config
     words = [f"--method={record.environment.get('method_file') or config['method']}"]
     words += [f"--{flag}={config[flag]}" for flag in FLAGS]
-    settings = {
-        key: config.get(key) for key in RunSettings.model_fields if key != "encoder" or config[key]
-    }
+    settings = {key: config.get(key) for key in RunSettings.model_fields}
+    settings = {key: value for key, value in settings.items() if value is not None or key in UNSET}
     settings |= {
         f"{config['method']}.{key}": value for key, value in config["hyperparameters"].items()
     }

@@ -49,6 +49,8 @@ class Search:
 
 
 def tune(plan: Plan, orchestrator: Orchestrator, trials: int, metric: Metric) -> Choices:
+    if trials < 1:
+        raise InputError(f"A search needs at least one trial, not {trials}.")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     firsts = [row[0] for part in plan.parts for row in part.rows if row]
     for reason in dict.fromkeys(job.unavailable for job in firsts if job.unavailable):

@@ -28,3 +28,11 @@ dirichlet:
   pfedme: 44
   pfedfda: 42
   fda-meta: 45
+lodo:
+  erm: 66
+  swad: 67
+  fedsr: 33
+  fedadg: 33
+  ccst: 45
+  elcfs: 51
+  ga: 34

@@ -1,7 +1,10 @@
 """What must hold for every installed method."""
 
+import math
+
 import pytest
 import torch
+from torch.nn.functional import cross_entropy
 
 from benchmark.federation import Method
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
@@ -45,14 +48,21 @@ def test_differs_from_fedavg_unless_it_is_fedavg(name):
 
 
 def test_learns(name):
-    if on_pictures(name):
+    examples = examples_of(name)
+    labels = torch.cat([own.labels for own in examples])
+
+    def scored(federation):
+        return torch.cat([logits(federation, k, own) for k, own in enumerate(examples)])
+
+    if on_pictures(name):  # by the loss, since untrained towers may start out right by luck
         lr = {"doprompt": 3e-4, "hcvp": 1e-3}.get(name, 0.01)
-        federation = trained(pictures(name, settings={"lr": lr, "local_epochs": 4}), rounds=4)
+        federation = pictures(name, settings={"lr": lr, "local_epochs": 4})
+        before = min(math.log(3), cross_entropy(scored(federation), labels))
+        learnt = cross_entropy(scored(trained(federation, 4)), labels) < 0.75 * before
     else:
         federation = trained(blobs(name), rounds=1 if name == "mpft" else 12)
-    hits = [logits(federation, k, e).argmax(1) == e.labels for k, e in enumerate(examples_of(name))]
-    enough = 0.6 if on_pictures(name) else 0.7  # prompts have little hold on untrained towers
-    assert (torch.cat(hits).float().mean() > enough) == (name not in NOT_TRAINED)
+        learnt = (scored(federation).argmax(1) == labels).float().mean() > 0.7
+    assert learnt == (name not in NOT_TRAINED)
 
 
 def test_a_stock_trainer_gives_the_same_weights(name):

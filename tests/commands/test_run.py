@@ -9,7 +9,7 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from benchmark.federation.weights import weights_sha256
-from benchmark.runs import discovery, training
+from benchmark.runs import training
 
 QUICK = "--budget smoke --backbone cnn --json"
 
@@ -93,7 +93,6 @@ def test_a_users_file_runs_again_when_its_helper_changes(run, tmp_path):
     assert first["weights_sha256"] != run().json["weights_sha256"]
     assert "Nothing to train" in run(method="methods/mine.py").err
     (tmp_path / "methods/strength.py").write_text("MU = 2.0\n")
-    discovery._from_file.cache_clear()
     assert run(method="methods/mine.py").json["id"] != first["id"]
 
 
@@ -110,7 +109,10 @@ def test_a_users_file_runs_again_when_its_helper_changes(run, tmp_path):
         ("run --method fedavg --dataset digit --set lr", "KEY=VALUE"),
         ("run --method fedavg --dataset digit --set batchsize=8", "Did you mean 'batch_size'"),
         ("run --method fedprox --dataset digit --set fedprox.nu=1", "Did you mean 'mu'"),
-        ("run --method fedavg --dataset digit --set fedprox.mu=1", "method in --set 'fedprox'"),
+        (
+            "run --method fedavg --dataset digit --set fedprox.mu=1",
+            "method in --set or --grid 'fedprox'",
+        ),
         ("run --method fedavg --dataset digit --alpha 0.1", "for the protocol dirichlet"),
         ("run --method fedavg --dataset cifar10 --alpha 0", "'alpha'"),
         ("run --method fedbn --dataset digit --backbone cnn", "needs a backbone with batch-norm"),
@@ -119,7 +121,7 @@ def test_a_users_file_runs_again_when_its_helper_changes(run, tmp_path):
         ("table fedpte-1 --budget papre", "Did you mean 'paper'"),
         ("table fedpte-1 --methods ,", "names no method"),
         ("table fedpte-1 --encoder resnet18.a1_in1", "Did you mean 'resnet18.a1_in1k'"),
-        ("table fda-meta-3b", "fedshift data fetch femnist"),
+        ("run --method fedavg --dataset femnist", "fedshift data fetch femnist"),
         ("report", "holds no records"),
         ("list method", "Did you mean 'methods'"),
     ],

@@ -16,7 +16,7 @@ def mine(fedshift, shapes):
     shutil.copytree(shapes, "shapes")
     Path("mine.yaml").write_text(
         "dataset: ./shapes\nsettings: "
-        "{backbone: cnn, rounds: 2, batch_size: 4, lr: 0.05, validation_share: 0.3}\n"
+        "{backbone: cnn, rounds: 2, batch_size: 4, lr: 0.02, validation_share: 0.3}\n"
         "rows: [{method: fedavg}, {method: fedprox}]"
     )
     return lambda command, words="": fedshift(f"{command} mine.yaml --jobs 1 {words}")

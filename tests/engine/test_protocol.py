@@ -49,7 +49,9 @@ def test_more_clients_share_their_domains_samples_without_loss(partition):
     assert set().union(*map(images, parts)) == images(partition().clients["bright"])
 
 
-@pytest.mark.parametrize(("clients", "cause"), [(1, "the 2 domains"), (200, "54 training samples")])
+@pytest.mark.parametrize(
+    ("clients", "cause"), [(1, "cannot hold 2 domains"), (200, "54 training samples")]
+)
 def test_an_impossible_number_of_clients_is_refused(partition, clients, cause):
     with pytest.raises(InputError, match=cause):
         partition(clients=clients)

@@ -5,7 +5,7 @@ let table, column, reversed;
 
 function openTable() {
   table = tables.find((one) => `#${encodeURIComponent(one.id)}` === location.hash) ?? tables[0];
-  [column, reversed] = [table.main, false];
+  [column, reversed] = [0, false];
   byId("table").value = table.id;
   byId("lead").textContent = table.lead;
   byId("caption").replaceChildren(...table.caption.flatMap(([head, text]) => [html("dt", {}, head), html("dd", {}, text)]));

@@ -36,12 +36,14 @@ def _table(layout: Layout, lines: list[Line]) -> dict[str, Any]:
     if others := [line for line in lines if id(line) not in in_a_group]:
         sections.append(("Without a result", False, others))
     main = (summary_columns(lines) or shown or [0])[-1]
+    shown.sort(key=lambda column: column != main)  # first, where a narrow screen shows it
+    leads = ". ".join(lead_of(measure, layout) for measure in layout.measures)
+    reduced = " A reduced budget does not reproduce the paper's figures." * layout.reduced
     return {
         "id": layout.id,
         "title": title(layout),
-        "lead": f"{'. '.join(lead_of(m, layout) for m in layout.measures)}; {conditions(layout)}.",
+        "lead": f"{leads}; {conditions(layout)}.{reduced}",
         "caption": caption(layout, lines),
-        "main": shown.index(main) if shown else 0,
         "columns": [_column(lines[0].cells[k], layout) for k in shown],
         "sections": [
             {
