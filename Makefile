@@ -12,7 +12,7 @@ TABLE_OPTIONS = $(call option,--data-root,DATA) $(call option,--budget,BUDGET) \
 TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
 
 .PHONY: help install table1-digit $(TABLE_IDS) compare audit report publish ui
-.PHONY: test lint gate test-pages test-real-data bench-scale bench-fed-dip
+.PHONY: test lint regress planted-bugs test-kills test-pages test-real-data bench-scale bench-fed-dip
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
@@ -68,8 +68,14 @@ lint: $(INSTALLED) ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-gate: $(INSTALLED) ## Train the methods on the built-in digits, and hold each to a floor
-	$(BIN)/pytest -q -m gate
+regress: $(INSTALLED) ## Train every method afresh, and hold it to its pins. Takes METHODS= ARGS=
+	@$(BIN)/fedshift regress $(call option,--methods,METHODS) $(ARGS)
+
+planted-bugs: $(INSTALLED) ## Plant bugs one at a time, and count those that the gate and the tests catch
+	$(BIN)/python tests/planted/plant.py $(ARGS)
+
+test-kills: $(INSTALLED) ## Kill and interrupt real commands, and compare what they end in
+	$(BIN)/pytest -q -m kills
 
 test-pages: $(INSTALLED) ## Drive the leaderboard in Chromium, and compile the LaTeX with pdflatex
 	$(BIN)/pytest -q -m pages

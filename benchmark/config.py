@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from data_modules.errors import InputError, unknown
 
 Count = Annotated[int, Field(ge=1)]
+MOST_ROUNDS, MOST_CLIENTS, MOST_SEEDS = 100_000, 1_000_000, 1_000
+"""Far above real use, so that a slip of the keys is refused and does not run for ever."""
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -32,8 +34,8 @@ def tunable(default: float, search: tuple[float, float], log: bool = True, **lim
 class RunSettings(Settings):
     """What a table file, a budget or `--set` can change."""
 
-    rounds: Count = 50
-    local_epochs: Count = 2
+    rounds: Count = Field(50, le=MOST_ROUNDS)
+    local_epochs: Count = Field(2, le=10_000)
     batch_size: Count = 64
     lr: float = Field(0.01, gt=0)
     momentum: float = Field(0.5, ge=0, lt=1)
@@ -45,7 +47,7 @@ class RunSettings(Settings):
     """SGD if not given."""
     lr_schedule: Literal["cosine", "step"] | None = None
     """Over the rounds. `step` divides the rate by ten for the last fifth."""
-    local_steps: Count | None = None
+    local_steps: Count | None = Field(None, le=100_000)
     """The batches of an epoch, if that is not one pass over the data."""
     augment: bool | None = None
 
@@ -54,7 +56,7 @@ class RunSettings(Settings):
     image_size: int | None = Field(None, ge=16, le=1024)
     encoder: str | None = None
 
-    clients: Count | None = None
+    clients: Count | None = Field(None, le=MOST_CLIENTS)
     train_samples: Count | None = None
     test_samples: Count | None = None
     validation_share: float = Field(0.1, gt=0, lt=1)

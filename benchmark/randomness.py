@@ -32,12 +32,12 @@ def keyed(*key: int | str) -> Iterator[None]:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def threads(count: int = 1) -> Iterator[None]:
     """The order of a sum, and so the weights, would otherwise depend on the number of cores."""
     before = torch.get_num_threads()
-    torch.set_num_threads(1)
+    torch.set_num_threads(count)
     try:
-        with threadpool_limits(1):
+        with threadpool_limits(count):
             yield
     finally:
         torch.set_num_threads(before)

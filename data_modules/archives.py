@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
@@ -15,9 +16,26 @@ from data_modules.errors import InputError
 from data_modules.files import cache_directory, signature
 
 log = logging.getLogger("fedshift")
-MOST_BYTES = 200 * 2**30
-MOST_FILE_BYTES = 2**30
+MOST_BYTES, MOST_FILE_BYTES, MOST_FILES = 200 * 2**30, 2**30, 5_000_000
 Member = tuple[str, bytes]
+
+
+@dataclass
+class _Allowance:
+    """Counts declared sizes, so that an archive is refused before it fills the disk."""
+
+    archive: Path
+    total: int = 0
+    files: int = 0
+
+    def spend(self, size: int) -> None:
+        self.total, self.files = self.total + size, self.files + 1
+        if size > MOST_FILE_BYTES or self.total > MOST_BYTES or self.files > MOST_FILES:
+            raise InputError(
+                f"{self.archive} is over the limits of {MOST_FILE_BYTES >> 30} GiB a file, "
+                f"{MOST_BYTES >> 30} GiB in all and {MOST_FILES:,} files. If you trust it, unpack "
+                "it into the data root."
+            )
 
 
 def unpacked(archives: list[Path]) -> Path:
@@ -41,14 +59,11 @@ def unpacked(archives: list[Path]) -> Path:
 
 def _unpack(archive: Path, folder: Path) -> None:
     members = {".zip": _zip, ".parquet": _parquet}.get(archive.suffix.lower(), _tar)
-    total = 0
     try:
         for name, content in members(archive):
-            path, total = PurePosixPath(name.replace("\\", "/")), total + len(content)
+            path = PurePosixPath(name.replace("\\", "/"))
             if path.is_absolute() or ".." in path.parts or ":" in path.parts[0]:
                 raise InputError(f"{archive} holds a path outside its folder: {name}. Remove it.")
-            if total > MOST_BYTES or len(content) > MOST_FILE_BYTES:
-                raise InputError(f"{archive} unpacks to more than any dataset should. Remove it.")
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
     except (
@@ -64,28 +79,32 @@ def _unpack(archive: Path, folder: Path) -> None:
 
 def _zip(archive: Path) -> Iterator[Member]:
     with zipfile.ZipFile(archive) as opened:
-        for member in opened.infolist():
-            if not member.is_dir():
-                with opened.open(member) as file:
-                    yield member.filename, file.read(MOST_FILE_BYTES + 1)
+        allowance, members = _Allowance(archive), opened.infolist()
+        for member in members:  # zipfile reads no more of a member than it declares
+            allowance.spend(member.file_size)
+        yield from ((m.filename, opened.read(m)) for m in members if not m.is_dir())
 
 
 def _tar(archive: Path) -> Iterator[Member]:
+    allowance = _Allowance(archive)
     with tarfile.open(archive) as opened:
         for member in opened:
+            allowance.spend(member.size)
             if member.isfile() and (file := opened.extractfile(member)):
-                yield member.name, file.read(MOST_FILE_BYTES + 1)
+                yield member.name, file.read()
 
 
 def _parquet(archive: Path) -> Iterator[Member]:
     """The hub's columns `image`, `domain` and `label`, as <domain>/<class>/<image>."""
     from pyarrow import parquet
 
+    allowance = _Allowance(archive)
     with parquet.ParquetFile(archive) as opened:
         card = json.loads((opened.schema_arrow.metadata or {})[b"huggingface"])
         classes = card["info"]["features"]["label"]["names"]
         rows = (row for batch in opened.iter_batches(256) for row in batch.to_pylist())
         for number, row in enumerate(rows):
+            allowance.spend(len(row["image"]["bytes"]))
             # The files' own names repeat. Pillow reads the format off the content.
             name = f"{archive.stem}-{number:06}.jpg"
             yield f"{row['domain']}/{classes[row['label']]}/{name}", row["image"]["bytes"]

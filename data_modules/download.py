@@ -18,6 +18,7 @@ log = logging.getLogger("fedshift")
 CONNECT_SECONDS, READ_SECONDS = 5, 60
 ATTEMPTS = 5
 CHUNK_BYTES = 1 << 16
+WEB_PAGE = "sent a web page instead of the file (a quota or a sign-in?)"
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,9 @@ class Downloader:
                 if _size(partial) == start:
                     self._unreachable.add(host)
                 continue
+            if _size(partial) and _is_web_page(partial):
+                partial.unlink()
+                raise UnavailableError(WEB_PAGE)
             if not file.matches(partial):
                 if start:  # the part that was resumed may be at fault
                     partial.unlink(missing_ok=True)
@@ -107,7 +111,7 @@ def _append(url: str, partial: Path) -> None:
         if not response.ok:
             raise UnavailableError(f"answered {response.status_code}")
         if "text/html" in response.headers.get("Content-Type", ""):
-            raise UnavailableError("sent a web page instead of the file (a quota or a sign-in?)")
+            raise UnavailableError(WEB_PAGE)
         if response.status_code != HTTPStatus.PARTIAL_CONTENT:
             start = 0
         log.info("%s %s", "Resuming" if start else "Downloading", url)
@@ -119,6 +123,12 @@ def _append(url: str, partial: Path) -> None:
             task = bar.add_task("", total=start + int(length) if length else None, completed=start)
             for chunk in response.iter_content(CHUNK_BYTES):
                 bar.advance(task, output.write(chunk))
+
+
+def _is_web_page(path: Path) -> bool:
+    """Whatever type it was sent as: a file without a checksum has no other guard."""
+    with path.open("rb") as file:
+        return file.read(256).lstrip().lower().startswith((b"<!doctype html", b"<html", b"<?xml"))
 
 
 def _size(path: Path) -> int:

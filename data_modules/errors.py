@@ -1,4 +1,4 @@
-"""The two faults that are reported in a few lines, without a traceback."""
+"""The faults that are reported in a few lines, without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -17,6 +17,10 @@ class InputError(Exception):
 
 class UnavailableError(Exception):
     """Data or weights cannot be had on this machine. The message says why."""
+
+
+class WriteError(OSError):
+    """A file cannot be written, as on a full disk. Its earlier version, if any, is whole."""
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from data_modules.errors import WriteError
 from data_modules.names import canonical
 
 LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
@@ -30,13 +31,25 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
+    except OSError as fault:
+        raise WriteError(f"{path} cannot be written: {fault.strerror or fault}") from fault
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes | memoryview) -> None:
     with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def remove_drafts(path: Path) -> None:
+    """What a killed process left of `path`. The caller must be its only writer."""
+    for draft in path.parent.glob(f".{path.name}.*.tmp"):
+        draft.unlink(missing_ok=True)
 
 
 def read_text(path: Path) -> str:

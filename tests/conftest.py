@@ -34,8 +34,8 @@ def isolated(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def brief_pretraining(request, monkeypatch):
-    """Only the accuracy checks need what the suite pre-trains to have learnt anything."""
-    if not {"gate", "real_data"} & set(request.keywords):
+    """Only the real-data checks need what the suite pre-trains to have learnt anything."""
+    if "real_data" not in request.keywords:
         monkeypatch.setattr(tiny_clip, "STEPS", 20)
         monkeypatch.setattr(adain, "STEPS", 20)
 

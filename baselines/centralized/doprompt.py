@@ -58,7 +58,8 @@ class DoPromptClient(PooledClient[DoPromptSettings]):
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         adapted = self.model.mixture(batch.inputs)
         own = one_hot(self.domains(batch))[..., None].expand_as(adapted).to(adapted)
-        loss = self.settings.adapter_weight * binary_cross_entropy(adapted, own)
+        # This loss refuses NaN. The next one carries it on, and the run ends as diverged.
+        loss = self.settings.adapter_weight * binary_cross_entropy(adapted.nan_to_num(), own)
         for mixture in (own, adapted):
             logits = self.model.head(self.model.features(batch.inputs, mixture))
             loss = loss + self.context.task_loss(logits, batch.labels)

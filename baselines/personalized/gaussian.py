@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear, one_hot
 
 from benchmark.federation import Context, Network
+from benchmark.federation.context import require_finite
 from data_modules.samples import Array
 
 EPSILON = 1e-4
@@ -62,6 +63,7 @@ def class_priors(labels: Tensor, classes: int) -> Tensor:
 
 def shrunk(covariance: Tensor) -> Tensor:
     """(1 − ε)Σ + ε(tr Σ / d)I in float64, which is invertible even where Σ is not."""
+    require_finite(covariance, "the features' covariance")
     sigma = covariance.double()
     scale = sigma.diagonal().mean().clamp(min=1e-12)
     return (1 - EPSILON) * sigma + EPSILON * scale * torch.eye(len(sigma), device=sigma.device)

@@ -1,7 +1,7 @@
 """What a frozen encoder makes of images or class names is computed once, and cached."""
 
+import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -19,6 +19,7 @@ from data_modules.files import cache_directory, short_hash
 from data_modules.samples import Images, array_digest
 from data_modules.transforms import Preprocess
 
+log = logging.getLogger("fedshift")
 REVISION = 2
 BATCH = 32
 CPU = torch.device("cpu")
@@ -64,8 +65,11 @@ class Embedder:
         path = cache_directory() / "embeddings" / f"{short_hash([REVISION, model, key])}.npy"
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock"), timeout=-1 if wait else 0):
-            with suppress(OSError, ValueError, EOFError):  # absent or damaged
+            try:
                 return torch.from_numpy(np.load(path))
+            except (OSError, ValueError, EOFError):
+                if path.exists():
+                    log.warning("%s is damaged and will be rebuilt.", path)
             with torch.no_grad():
                 values = compute()
             save_array(path, values.numpy())

@@ -1,6 +1,8 @@
 """The `fedshift` command. Commands import what they need, so that `--help` loads no torch."""
 
 import logging
+import os
+import signal
 import sys
 from importlib.metadata import version
 from io import TextIOWrapper
@@ -8,8 +10,11 @@ from typing import Annotated
 
 import typer
 
-from benchmark.cli import browse, check_clip, data, new, results, train, tune
-from data_modules.errors import InputError
+from benchmark.cli import browse, check_clip, data, new, regress, results, train, tune
+from data_modules.errors import InputError, WriteError
+
+INTERRUPTED, TERMINATED = 128 + signal.SIGINT, 128 + signal.SIGTERM
+KEPT = "Finished runs and checkpoints are kept, and the same command goes on from them."
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("list")(browse.list_names)
@@ -17,6 +22,7 @@ app.command()(train.run)
 app.command()(train.table)
 app.command()(new.new)
 app.command()(tune.tune)
+app.command()(regress.regress)
 app.command()(results.report)
 app.command()(results.audit)
 app.command()(results.export)
@@ -42,10 +48,18 @@ def _root(
 
 
 class _Stderr(logging.Handler):
-    """Looks stderr up for each line, because a progress bar takes its place while it shows."""
+    """Looks stderr up for each line, because a progress bar takes its place while it shows. A
+    warning is given once, however often its file is read."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)
+        if (line := self.format(record)) not in self._warned:
+            print(line, file=sys.stderr, flush=True)
+        if record.levelno == logging.WARNING:
+            self._warned.add(line)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -55,10 +69,18 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a table has ± and ×, and not every terminal does
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     try:
         app(arguments, prog_name="fedshift")
+    except SystemExit as end:
+        if end.code in (INTERRUPTED, TERMINATED):
+            log.error("Stopped. %s", KEPT)
+        raise
     except (InputError, OSError) as fault:
         if "--debug" in arguments:
             raise
-        log.error("Error: %s", fault)
+        log.error("Error: %s", f"{fault}. {KEPT}" if isinstance(fault, WriteError) else fault)
         sys.exit(2 if isinstance(fault, InputError) else 1)
+    finally:
+        signal.signal(signal.SIGTERM, usual)

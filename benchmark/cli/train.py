@@ -74,7 +74,9 @@ def table(
     budget: o.Budget = None,
     methods: o.Methods = None,
     add: o.Add = None,
-    seeds: Annotated[int | None, Option(min=1, help="How many. Default: the budget's.")] = None,
+    seeds: Annotated[
+        int | None, Option(min=1, max=1000, help="How many. Default: the budget's.")
+    ] = None,
     assignments: o.Assignments = None,
     grid: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="A row for each value.")

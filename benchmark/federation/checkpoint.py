@@ -3,20 +3,22 @@
 import logging
 import pickle
 import zipfile
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from data_modules.files import atomic
+from data_modules.files import write_bytes
 
 log = logging.getLogger("fedshift")
 FORMAT = 1
 
 
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
-    with atomic(path) as draft:
-        torch.save({"format": FORMAT, **state}, draft)
+    content = BytesIO()  # torch.save would report a full disk as a fault of its own
+    torch.save({"format": FORMAT, **state}, content)
+    write_bytes(path, content.getbuffer())
 
 
 def load_checkpoint(path: Path, device: torch.device) -> dict[str, Any] | None:

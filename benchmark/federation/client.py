@@ -10,7 +10,7 @@ from torchmetrics import Metric
 
 from benchmark.backbones.network import Network
 from benchmark.federation import local_training
-from benchmark.federation.context import Context, DivergedError, S
+from benchmark.federation.context import Context, S, require_finite
 from benchmark.federation.examples import Batch, Examples, ShuffledBatches
 from benchmark.federation.messages import Message
 from benchmark.federation.optimizers import learning_rate, make_optimizer
@@ -68,9 +68,8 @@ class Client(LightningModule, Generic[S]):
     def fit(self, epochs: int | None = None) -> None:
         """Trains for the run's local epochs, or for `epochs`."""
         losses = local_training.fit(self, self.config.local_epochs if epochs is None else epochs)
-        if losses and not torch.stack(losses).isfinite().all():
-            where = f"round {self.context.round} on client {self.index}"
-            raise DivergedError(f"the loss is not finite in {where}")
+        if losses:
+            require_finite(torch.stack(losses), "the loss")
         for loss in losses:
             self.context.logbook.add_step("loss", loss)
         while self._metrics:

@@ -1,7 +1,8 @@
 """What the clients and the aggregator both know, and where they log."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
@@ -11,6 +12,7 @@ from typing_extensions import TypeVar
 
 from benchmark.config import RunConfig, Settings
 from benchmark.federation.examples import Examples
+from benchmark.federation.messages import is_finite
 from benchmark.federation.weights import Weights
 from data_modules.transforms import Preprocess
 
@@ -20,6 +22,28 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 
 class DivergedError(Exception):
     """A loss, a message or a prediction is not finite."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(what)
+        self.place = ""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is not finite{self.place}"
+
+
+def require_finite(tree: Any, what: str) -> None:
+    if not is_finite(tree):
+        raise DivergedError(what)
+
+
+@contextmanager
+def located(round_number: int, owner: str) -> Iterator[None]:
+    """Tells a divergence where it happened, unless it knows."""
+    try:
+        yield
+    except DivergedError as fault:
+        fault.place = fault.place or f" in round {round_number} on {owner}"
+        raise
 
 
 class Logbook:

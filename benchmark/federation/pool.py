@@ -9,9 +9,9 @@ from torch import Tensor
 
 from benchmark.backbones.network import Network
 from benchmark.federation.client import Client
-from benchmark.federation.context import Context, DivergedError
+from benchmark.federation.context import Context, located, require_finite
 from benchmark.federation.examples import Examples
-from benchmark.federation.messages import Message, copied, is_finite
+from benchmark.federation.messages import Message, copied
 from benchmark.federation.state import capture, restore
 from benchmark.federation.weights import load_weights, trainable
 from benchmark.randomness import keyed
@@ -38,9 +38,7 @@ class ClientPool:
             reply: Message = copied(getattr(client, action)(download) or {})
             weights = client.model.state_dict()
             personal = copied({name: weights[name] for name in sorted(self._context.personal)})
-            if not is_finite([reply, personal]):
-                where = f"round {self._context.round} on client {index}"
-                raise DivergedError(f"the update is not finite in {where}")
+            require_finite([reply, personal], "the update")
             self.kept[index] = {"weights": personal, "attributes": capture(client, client.private)}
         return reply
 
@@ -54,9 +52,7 @@ class ClientPool:
     def predict(self, index: int, deployment: Message, sets: list[Examples]) -> list[Tensor]:
         with self.deployed(index, deployment) as client:
             logits = [_logits(client, examples) for examples in sets]
-        if not is_finite(logits):
-            where = f"round {self._context.round} on client {index}"
-            raise DivergedError(f"the predictions are not finite after {where}")
+            require_finite(logits, "a prediction")
         return logits
 
     def features(self, index: int, deployment: Message, examples: Examples) -> Tensor:
@@ -71,7 +67,8 @@ class ClientPool:
         self._model.train()
         for name, parameter in self._model.named_parameters():
             parameter.requires_grad_(name in self._trainable).grad = None
-        with keyed(self._context.config.seed, purpose, self._context.round, index):
+        seed, number = self._context.config.seed, self._context.round
+        with keyed(seed, purpose, number, index), located(number, f"client {index}"):
             examples = self._examples[index]
             client = self.kind(self._model, self._context, index, examples, self._validation[index])
             client.to(examples.labels.device)

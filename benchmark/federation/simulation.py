@@ -12,7 +12,7 @@ from benchmark.config import RunConfig
 from benchmark.federation.aggregator import Aggregator
 from benchmark.federation.channel import Channel, Traffic
 from benchmark.federation.client import Client
-from benchmark.federation.context import Context, Loss
+from benchmark.federation.context import Context, Loss, located, require_finite
 from benchmark.federation.examples import Examples
 from benchmark.federation.method import Method
 from benchmark.federation.pool import ClientPool
@@ -72,8 +72,9 @@ class Federation:
             with keyed(seed, "prepare"):
                 self.aggregator.prepare(self._channel(everyone))
         self.context.round += 1
-        with keyed(seed, "aggregate", self.round):
+        with keyed(seed, "aggregate", self.round), located(self.round, "the server"):
             self.aggregator.run_round(self._channel(self.sampled(self.round)))
+            require_finite(self.aggregator.model.state_dict(), "the update")
         return self.context.logbook.close_round()
 
     def _channel(self, clients: list[int]) -> Channel:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from benchmark.config import RunConfig
 from benchmark.federation import Client, Method, Weights
 from benchmark.federation.checkpoint import load_checkpoint
 from benchmark.federation.weights import load_weights
 from benchmark.models.card import Card, Sources, all_tensors
-from benchmark.randomness import one_thread
+from benchmark.randomness import threads
 from benchmark.runs.discovery import find_method
 from benchmark.runs.job import Job
 from benchmark.runs.records import Record, RecordStore
@@ -22,7 +22,7 @@ from benchmark.runs.training import Run
 from data_modules.base import DomainDataModule
 from data_modules.catalog import open_dataset
 from data_modules.errors import InputError
-from data_modules.files import atomic
+from data_modules.files import write_bytes
 
 CPU = torch.device("cpu")
 
@@ -97,7 +97,7 @@ def scored_models(
         data,
         CPU,
     )
-    with one_thread():
+    with threads():
         federation = Run(job, store).federation
         if not (state := load_checkpoint(path, CPU)):
             raise _damaged(path)
@@ -120,8 +120,7 @@ def write_models(models: Iterator[tuple[Card, Weights]], folder: Path) -> list[P
             / card.run
             / (f"client-{len(paths)}-{client}.safetensors" if card.client else "model.safetensors")
         )
-        with atomic(paths[-1]) as draft:
-            save_file(tensors, draft, {"fedshift": card.model_dump_json()})
+        write_bytes(paths[-1], save(tensors, {"fedshift": card.model_dump_json()}))
     return paths
 
 

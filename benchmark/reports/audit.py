@@ -15,6 +15,7 @@ from benchmark.tables.spec import Table
 
 MARGIN = 2.0
 """In points. With several seeds it is twice their deviation, if that is more."""
+AGREES = "agrees"
 CHANGES_RESULTS = ("--set", "--grid", "--tuned", "--selection")
 SLIPS = {
     "average": f"Averages that are more than {ROUNDING} from the mean of their row",
@@ -48,7 +49,7 @@ def findings(store: RecordStore) -> list[Finding]:
     for layout in sorted(layouts, key=lambda layout: (not layout.reduced, not layout.variant)):
         for line in summarise(layout, store):
             for cell in line.cells:
-                if cell.printed and cell.values:
+                if cell.printed and (cell.values or cell.status == "diverged"):
                     new = _finding(
                         cell.printed,
                         cell,
@@ -63,10 +64,12 @@ def findings(store: RecordStore) -> list[Finding]:
 
 
 def _finding(printed: Printed, cell: Cell, obstacle: str | None) -> Finding:
-    if obstacle or cell.mean is None:
+    if obstacle:
         return Finding(printed, cell.mean, None, obstacle)
+    if cell.mean is None:
+        return Finding(printed, None, "ours diverged", None)
     gap, margin = cell.mean - float(printed.value), max(MARGIN, 2 * (cell.deviation or 0))
-    verdict = "agrees" if abs(gap) <= margin else "ours is higher" if gap > 0 else "ours is lower"
+    verdict = AGREES if abs(gap) <= margin else "ours is higher" if gap > 0 else "ours is lower"
     return Finding(printed, cell.mean, verdict, None)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from benchmark.protocols.partition import Partition
-from benchmark.randomness import one_thread
+from benchmark.randomness import threads
 from benchmark.runs.job import Job
 
 TIMED_STEPS = 3
@@ -73,7 +73,7 @@ def _seconds_per_image(job: Job) -> float:
     [(images, prepare)] = job.backbone.inputs(job.config, [blank], job.device)
     times = []
     frozen = "frozen-encoder" in job.backbone.offers  # prompts send gradients through it
-    with one_thread():
+    with threads():
         for _ in range(TIMED_STEPS):
             start = time.perf_counter()
             network(prepare(images).requires_grad_(frozen)).sum().backward()

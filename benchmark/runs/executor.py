@@ -39,7 +39,7 @@ def in_workers(
 
     def start_next(worker: loky.ProcessPoolExecutor | None) -> None:
         if waiting:
-            job, worker = waiting.popleft(), worker or _new_worker()
+            job, worker = waiting.popleft(), worker or worker_pool()
             running[worker.submit(execute, job, store, force)] = job, worker
         elif worker:
             worker.shutdown(kill_workers=True)
@@ -68,7 +68,7 @@ def in_workers(
             worker.shutdown(kill_workers=True)
 
 
-def _new_worker() -> loky.ProcessPoolExecutor:
+def worker_pool(size: int = 1, variables: dict[str, str] | None = None) -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
-        max_workers=1, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD
+        size, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD | (variables or {})
     )

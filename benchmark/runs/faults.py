@@ -4,7 +4,7 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-from data_modules.errors import InputError
+from data_modules.errors import InputError, WriteError
 
 OWN_PACKAGES = ["fedshift", "benchmark", "baselines", "methods", "data_modules"]
 HOME = Path(__file__).resolve().parents[2]
@@ -12,7 +12,7 @@ HOME = Path(__file__).resolve().parents[2]
 
 def describe(fault: Exception) -> str:
     """With the last line of the user's that it passed through, or else the last of the suite's."""
-    if isinstance(fault, InputError):
+    if isinstance(fault, InputError | WriteError):
         return str(fault)
     if isinstance(fault, SyntaxError):
         return f"SyntaxError: {fault}"  # which names its file and line

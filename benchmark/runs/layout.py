@@ -1,6 +1,7 @@
 """Which records make up a rendered table. It is stored beside them, so that a report needs
 neither the data nor the methods."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -13,6 +14,7 @@ from data_modules.errors import InputError, unknown
 from data_modules.files import short_hash, write_text
 from data_modules.names import look_up
 
+log = logging.getLogger("fedshift")
 Selection = Literal["last", "validation", "oracle"]
 Metric = Literal["accuracy", "balanced-accuracy"]
 LONGEST_SUFFIX = 48
@@ -163,8 +165,6 @@ class Layout(BaseModel):
         for path in sorted((folder / "layouts").glob("*.json")):
             try:
                 layouts[path.stem] = cls.model_validate_json(path.read_bytes())
-            except ValidationError as fault:
-                raise InputError(
-                    f"{path} is damaged. Remove it, and make its table again."
-                ) from fault
+            except ValidationError:
+                log.warning("%s is damaged, and is left out until its table is made again.", path)
         return layouts

@@ -3,8 +3,10 @@
 import logging
 import os
 import re
+import sqlite3
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,13 +23,17 @@ DEFAULTS = {
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
 }
+LOCK_SECONDS, DATABASE_SECONDS = 120, 3
 
 
 class Tracker:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
-        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{self.folder / 'mlflow.db'}"
+        given = os.environ.get("MLFLOW_TRACKING_URI")
+        self._database = None if given else self.folder / "mlflow.db"
+        self.uri = given or f"sqlite:///{self._database}"
         self._working = True
         for name, value in DEFAULTS.items():
             os.environ.setdefault(name, value)
@@ -37,7 +43,9 @@ class Tracker:
         if not self._working:
             return
         try:
-            with FileLock(self.folder / "work" / "mlflow.lock"):
+            with FileLock(self.folder / "work" / "mlflow.lock", LOCK_SECONDS):
+                if self._database:
+                    self._prepare(self._database)
                 self._mirror(record)
         except Exception as fault:  # each of MLflow's stores has its own errors
             self._working = False
@@ -50,6 +58,23 @@ class Tracker:
     def page(self) -> str:
         """Where MLflow's UI lists the runs."""
         return f"/#/experiments/{self._connection[1]}/runs" if self._working else ""
+
+    def _prepare(self, database: Path) -> None:
+        """MLflow would wait for minutes on a locked file, and never recover from a broken one."""
+        unfinished = self.folder / "work" / "mlflow.creating"
+        if unfinished.exists():
+            database.unlink(missing_ok=True)
+        if database.exists() and _is_damaged(database):
+            kept = database.replace(database.with_suffix(f".damaged-{int(time.time())}"))
+            log.warning(
+                "%s is damaged, and is kept as %s. `make ui` refills a new one.",
+                database,
+                kept.name,
+            )
+        if not database.exists():
+            unfinished.touch()
+            _ = self._connection
+            unfinished.unlink()
 
     def _mirror(self, record: Record) -> None:
         from mlflow.entities import Metric, Param
@@ -89,6 +114,19 @@ class Tracker:
         )
         kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on runs, not traces
         return client, client.create_experiment(EXPERIMENT, artifacts, kind)
+
+
+def _is_damaged(database: Path) -> bool:
+    """Raises an error if another program holds it locked."""
+    with closing(sqlite3.connect(database, DATABASE_SECONDS, isolation_level=None)) as connection:
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+            connection.execute("SELECT count(*) FROM sqlite_master")
+        except sqlite3.DatabaseError as fault:
+            if fault.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                return True
+            raise
+    return False
 
 
 def _parameters(record: Record) -> dict[str, Any]:

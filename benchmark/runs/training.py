@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
 from benchmark.federation.context import DivergedError
@@ -21,7 +21,7 @@ from benchmark.randomness import keyed
 from benchmark.runs.job import Job
 from benchmark.runs.records import Evaluation, Record, RecordStore, Scores, Status
 from data_modules.augmentation import Augment
-from data_modules.files import atomic
+from data_modules.files import write_bytes
 from data_modules.samples import Samples
 
 CHECKPOINT_SECONDS = 10.0
@@ -63,16 +63,16 @@ class Run:
         self._resume()
         checkpointed = time.monotonic()
         try:
-            while self.federation.round < self.config.rounds - 1:
+            while True:
                 self.logs.append(self.federation.run_round())
+                on_round(self.federation.round)
+                if self.federation.round == self.config.rounds:
+                    return self._record("done", **self._results(self._evaluate()))
                 if self.federation.round % self.config.eval_every == 0:
                     self._evaluate()
                 if time.monotonic() - checkpointed >= CHECKPOINT_SECONDS:
                     self._checkpoint()
                     checkpointed = time.monotonic()
-                on_round(self.federation.round)
-            self.logs.append(self.federation.run_round())
-            return self._record("done", **self._results(self._evaluate()))
         except DivergedError as reason:
             return self._record("diverged", reason=str(reason))
 
@@ -144,8 +144,7 @@ class Run:
 
     def _results(self, test: dict[str, Predictions]) -> dict[str, Any]:
         weights, path = self.federation.weights(), self.store.weights_path(self.job.id)
-        with atomic(path) as draft:
-            save_file({name: t.cpu().contiguous().clone() for name, t in weights.items()}, draft)
+        write_bytes(path, save({name: t.cpu().contiguous().clone() for name, t in weights.items()}))
         artifacts = {"weights": path}
         if not self.federation.scores_its_weights:
             artifacts["state"] = self.store.state_path(self.job.id)

@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 from filelock import FileLock
 
-from benchmark.randomness import one_thread
+from benchmark.randomness import threads
 from benchmark.runs.faults import describe
 from benchmark.runs.job import Job
 from benchmark.runs.records import Record, RecordStore
 from benchmark.runs.training import Run
-from data_modules.files import write_text
+from data_modules.files import remove_drafts, write_text
 
 
 def execute(
@@ -30,8 +30,10 @@ def execute(
             checkpoint.unlink(missing_ok=True)
         elif record := store.finished(job.id):  # another command made it while this one waited
             return record
+        for path in (checkpoint, progress, store.weights_path(job.id), store.state_path(job.id)):
+            remove_drafts(path)
         try:
-            with one_thread():
+            with threads():
                 record = Run(job, store).train(on_round or (lambda n: write_text(progress, str(n))))
         except Exception as fault:
             if debug:

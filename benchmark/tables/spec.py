@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from benchmark.config import Count, Settings, validated
+from benchmark.config import MOST_SEEDS, Count, Settings, validated
 from benchmark.tables.budgets import BUDGETS, Budget
 from data_modules.names import look_up
 
@@ -82,7 +82,7 @@ class Table(Settings):
     """If some printed rows had another protocol than the paper states: the others."""
     dataset: str
     protocol: str = "in-domain"
-    seeds: Count = 1
+    seeds: Count = Field(1, le=MOST_SEEDS)
     settings: dict[str, Any] = {}
     budgets: Budgets = {}
     """Changes to the reduced budgets."""

@@ -1,29 +1,52 @@
-"""results/ shows what its records hold."""
+"""results/ and the README show what the records hold, and every method has a pin."""
 
 from pathlib import Path
 
-from benchmark.reports.audit import findings, render_audit
-from benchmark.reports.markdown import render
-from benchmark.reports.output import leaderboard_of, texts_of
+from benchmark.regression.cases import cases_of
+from benchmark.regression.pins import Basis, read_pins
+from benchmark.reports.consistency import misquoted, stale_pages
+from benchmark.runs.discovery import installed_methods
 from benchmark.runs.layout import Layout
 from benchmark.runs.records import RecordStore
+from made_up import made_up_table
 
-RESULTS = RecordStore(Path(__file__).parents[2] / "results")
-LAYOUTS = Layout.all_in(RESULTS.folder)
+HOME = Path(__file__).parents[2]
+RESULTS = RecordStore(HOME / "results")
 
 
 def test_each_page_is_what_the_records_render_to():
-    rendered = leaderboard_of(RESULTS) | {"audit.md": render_audit(findings(RESULTS))}
-    for name, layout in LAYOUTS.items():
-        rendered |= {f"{name}.md": render(layout, RESULTS)} | texts_of(layout, RESULTS)
-    files = (p for p in RESULTS.folder.rglob("*") if p.suffix in (".md", ".html", ".tex", ".csv"))
-    pages = {p.relative_to(RESULTS.folder).as_posix(): p.read_text("utf-8") for p in files}
-    del pages["findings.md"]
-    assert pages.keys() == rendered.keys()
-    assert not [name for name in pages if pages[name] != rendered[name]]
+    assert not stale_pages(RESULTS)
+    assert not list(misquoted(HOME / "README.md", RESULTS))
 
 
 def test_each_record_is_in_a_table_and_from_a_clean_commit():
-    records = RESULTS.all()
-    assert {r.id for r in records} == set().union(*(layout.runs for layout in LAYOUTS.values()))
+    records, layouts = RESULTS.all(), Layout.all_in(RESULTS.folder).values()
+    assert {r.id for r in records} == set().union(*(layout.runs for layout in layouts))
     assert not [r.id for r in records if "dirty" in (r.environment["commit"] or "dirty")]
+
+
+def test_every_method_is_pinned_at_its_revision():
+    cases, pins = cases_of(None), read_pins(RESULTS.folder / "pins.yaml")
+    assert {case.job.config.method for case in cases} == installed_methods().keys()
+    assert {case.name: Basis.of(case).revision for case in cases} == {
+        name: pin.basis.revision for name, pin in pins.items()
+    }
+
+
+def test_an_edited_page_and_a_misquoted_figure_are_found(fedshift):
+    store = RecordStore(Path("runs"))
+    made_up_table(store, {"Mine": [71.25]})
+    fedshift("audit")
+    fedshift("report")
+    assert not stale_pages(store)
+    page = store.folder / "table.md"
+    page.write_text(page.read_text("utf-8").replace("71.25", "81.25"), "utf-8")
+    assert stale_pages(store) == ["runs/table.md is not what the records render to"]
+
+    Path("README.md").write_text(
+        '[71.25](results/table.md "Mine: Avg.") [71.25](results/table.md "Mine: x") and 90.00.'
+    )
+    assert list(misquoted(Path("README.md"), store)) == [
+        "README.md gives 71.25 for Mine: x, and table has 66.25",
+        "README.md gives 90.00 with no link to its cell",
+    ]

@@ -1,6 +1,7 @@
 """What must hold for every installed method."""
 
 import math
+import re
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from benchmark.federation import Method
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
+from benchmark.federation.context import DivergedError
 from benchmark.federation.local_training import overrides_other_hooks
 from benchmark.runs.discovery import installed_methods
 from image_toys import picture_examples, pictures
@@ -103,6 +105,15 @@ def test_scores_a_client_that_was_never_sampled(name):
     federation = trained(small(name, settings={"participation": 0.34}), rounds=1)
     idle = min({0, 1, 2} - set(federation.sampled(1)), default=2)
     assert logits(federation, idle, examples_of(name)[0]).isfinite().all()
+
+
+@pytest.mark.parametrize("lr", [1e4, 1e30])
+def test_too_high_a_rate_is_divergence_and_no_other_fault(name, lr):
+    federation = small(name, settings={"lr": lr, "optimizer": "sgd"})
+    try:
+        assert logits(trained(federation), 0, examples_of(name)[0]).isfinite().all()
+    except DivergedError as fault:
+        assert re.search(r"not finite in round \d on (client \d|the server)", str(fault))
 
 
 def test_keeps_of_a_client_only_what_is_declared(name):

@@ -14,7 +14,7 @@ import torch
 
 from benchmark.federation.messages import size_in_bytes
 from benchmark.protocols.dirichlet import SMALLEST_CLIENT, dirichlet_split
-from benchmark.randomness import one_thread
+from benchmark.randomness import threads
 from benchmark.runs.machine import environment
 from benchmark.runs.records import RecordStore
 from benchmark.runs.request import Request
@@ -34,7 +34,7 @@ def measure(method, clients, root):
     settings = [f"clients={clients}", "alpha=0.5", "participation=1", "rounds=2"]
     request = Request(budget="cpu", assignments=settings, device="cpu", data_root=root)
     [job] = plan_run(method, "cifar10", "dirichlet", request).jobs
-    with tempfile.TemporaryDirectory() as out, one_thread():
+    with tempfile.TemporaryDirectory() as out, threads():
         run = Run(job, RecordStore(Path(out)))
         record = run.train(lambda _: None)
     if record.status != "done":

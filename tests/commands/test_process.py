@@ -1,6 +1,7 @@
 """The installed command in a process of its own, with MLflow."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -41,3 +42,30 @@ def test_python_names_the_folder_that_hides_a_package(tmp_path):
     command = [sys.executable, "-c", "import fedshift"]
     outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "hides fedshift's own package 'methods'" in outcome.stderr
+
+
+NO_SOCKETS = """
+import sys
+def refuse(event, details):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        print("PHONES HOME", event, details, file=sys.stderr)
+        raise OSError
+sys.addaudithook(refuse)
+from benchmark.cli import main
+main()
+"""
+
+
+def test_a_run_on_local_data_opens_no_connection(tmp_path, shapes):
+    # MLflow also keeps quiet where it sees pytest or CI, so the run gets none of their variables.
+    variables = {name: os.environ[name] for name in ("PATH", "FEDSHIFT_CACHE", "HF_HOME")}
+    words = ["run", "--method", "fedavg", "--budget", "smoke", "--device", "cpu", "--dataset"]
+    outcome = subprocess.run(
+        [sys.executable, "-c", NO_SOCKETS, *words, shapes],
+        cwd=tmp_path,
+        env=variables | {"HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert outcome.returncode == 0 and (tmp_path / "runs/mlflow.db").exists()
+    assert "PHONES HOME" not in outcome.stderr

@@ -80,3 +80,11 @@ def test_offline_asks_nobody(server, file):
     with pytest.raises(UnavailableError, match="offline"):
         Downloader(offline=True).fetch(file)
     assert not server.requests
+
+
+def test_a_quota_page_is_refused_even_without_a_checksum_or_its_type(server):
+    server.files["/data.bin"] = b"\n<!DOCTYPE html><title>Quota exceeded</title>"
+    file = RemoteFile("data.bin", None, (server.url,))
+    with pytest.raises(UnavailableError, match="a web page"):
+        Downloader().fetch(file)
+    assert not [path for path in file.cached_path.parent.iterdir() if path.suffix != ".lock"]

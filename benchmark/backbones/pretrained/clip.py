@@ -86,6 +86,12 @@ class TinyClip(Clip):
         return clip
 
 
+@dataclass(frozen=True, kw_only=True)
+class UntrainedClip(TinyClip):
+    def published_weights(self, access: Access) -> Path:
+        return tiny_clip.untrained_weights()
+
+
 def _openai(name: str, title: str, patch: int) -> Clip:
     repository = f"timm/vit_base_patch{patch}_clip_224.openai"
     return Clip(name=name, title=title, architecture=BY_PATCH_SIZE[patch], repository=repository)
@@ -95,6 +101,9 @@ CLIPS = {
     "clip": _openai("clip", "CLIP", 32),
     "clip-b16": _openai("clip-b16", "CLIP ViT-B/16", 16),
     "tiny-clip": TinyClip(name="tiny-clip", title="tiny-clip (stand-in)", architecture="tiny-clip"),
+    "untrained-clip": UntrainedClip(
+        name="untrained-clip", title="untrained CLIP (random weights)", architecture="tiny-clip"
+    ),
 }
 
 

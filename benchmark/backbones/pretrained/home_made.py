@@ -6,11 +6,11 @@ from pathlib import Path
 
 from filelock import FileLock
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import nn
 
-from benchmark.randomness import keyed, one_thread
-from data_modules.files import atomic, cache_directory, short_hash
+from benchmark.randomness import keyed, threads
+from data_modules.files import cache_directory, short_hash, write_bytes
 
 log = logging.getLogger("fedshift")
 
@@ -24,10 +24,9 @@ def train_once(path: Path, train: Callable[[], nn.Module], announcement: str) ->
     with FileLock(path.with_suffix(".lock")):
         if not _is_whole(path):
             log.info("%s", announcement)
-            with keyed(path.stem), one_thread():
+            with keyed(path.stem), threads():
                 weights = train().state_dict()
-            with atomic(path) as draft:
-                save_file({name: t.contiguous() for name, t in weights.items()}, draft)
+            write_bytes(path, save({name: t.contiguous() for name, t in weights.items()}))
     return path
 
 

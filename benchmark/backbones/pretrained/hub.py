@@ -1,6 +1,7 @@
 """Pretrained weights from the Hugging Face hub or its local cache."""
 
 import logging
+import re
 from pathlib import Path
 
 from data_modules.errors import UnavailableError
@@ -31,6 +32,9 @@ def hub_file(repository: str, filename: str, offline: bool) -> Path:
 def weights_fingerprint(path: Path) -> str:
     """A digest of the file's content, computed once for each version of the file."""
     memo = cache_directory() / "fingerprints" / signature([path])
+    if memo.exists() and not re.fullmatch(rb"[0-9a-f]{16}", memo.read_bytes()):
+        log.warning("%s is damaged and will be rebuilt.", memo)
+        memo.unlink(missing_ok=True)
     if not memo.exists():
         write_text(memo, file_digest(path)[:16])
     return memo.read_text()

@@ -38,11 +38,22 @@ def weights() -> Path:
     return train_once(weights_path(), pretrain, announcement)
 
 
-def pretrain() -> nn.Module:
+def untrained_weights() -> Path:
+    """Seeded, and so the same on every machine, which pre-trained ones are not."""
+    path = home_made_path("untrained-clip", [ARCHITECTURE])
+    return train_once(path, untrained, "Drawing the weights of untrained-clip.")
+
+
+def untrained() -> nn.Module:
     from open_clip import CLIP
 
     clip: nn.Module = CLIP(**ARCHITECTURE)
     _initialize_for_a_short_run(clip.visual)
+    return clip
+
+
+def pretrain() -> nn.Module:
+    clip = untrained()
     towers, preprocess = Towers(clip), Preprocess(SIDE, *CLIP_STATISTICS)
     parameters = list(clip.requires_grad_().parameters())
     optimizer = torch.optim.AdamW(parameters, RATE, (0.9, 0.98), weight_decay=0.01, fused=True)

@@ -1,0 +1,111 @@
+"""`fedshift regress`."""
+
+import logging
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Exit, Option
+
+from benchmark.cli import options as o
+from data_modules.errors import InputError
+
+if TYPE_CHECKING:
+    from benchmark.regression.verdicts import Verdict
+
+log = logging.getLogger("fedshift")
+
+
+def regress(
+    methods: Annotated[
+        str | None, Option(metavar="NAME|FILE.py,...", help="Default: every installed one.")
+    ] = None,
+    update: Annotated[
+        bool, Option("--update", help="Pin what is new, or has a raised revision.")
+    ] = False,
+    pins: Annotated[Path, Option(metavar="FILE", help="Your pins.")] = Path("results/pins.yaml"),
+    against: Annotated[
+        Literal["pins", "paper"], Option(help="paper holds the records in --out to the papers.")
+    ] = "pins",
+    out: o.Out = o.DEFAULT_OUT,
+    jobs: o.Jobs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Train every method afresh on the built-in digits, and hold it to its pinned values."""
+    if against == "paper" and (update or methods):
+        raise InputError("--against paper reads records. It takes neither --update nor --methods.")
+    with redirect_stdout(sys.stderr):  # a method may print
+        result, lines = (
+            _against_paper(out)
+            if against == "paper"
+            else _against_pins(methods, update, pins, jobs)
+        )
+    if as_json:
+        o.print_json(result)
+    else:
+        print(*lines, sep="\n")
+    raise Exit(0 if result["passed"] else 1)
+
+
+def _against_pins(
+    methods: str | None, update: bool, pins: Path, jobs: int | None
+) -> tuple[dict[str, object], list[str]]:
+    from benchmark.regression.cases import cases_of
+    from benchmark.regression.gate import Gate, machine_name
+    from benchmark.reports.consistency import misquoted, stale_pages
+    from benchmark.runs import orchestrator
+
+    results = orchestrator.PUBLISHED
+    gate, cases, verdicts = Gate(pins, results, jobs), cases_of(o.listed(methods)), []
+    for verdict in gate.update(cases) if update else gate.check(cases):
+        verdicts.append(verdict)
+        accuracy = "" if verdict.accuracy is None else f", {verdict.accuracy:.2f}%"
+        state = "FAILS" if verdict.fault else "holds"
+        log.info("[%d/%d] %s%s: %s", len(verdicts), len(cases), verdict.case, accuracy, state)
+    verdicts.sort(key=lambda verdict: verdict.case)
+    failed, pages = [verdict for verdict in verdicts if verdict.fault], []
+    lines = [line for verdict in failed for line in _explained(verdict)]
+    elsewhere = {gate.pins[v.case].machine for v in failed if v.misses} - {machine_name()}
+    lines += [f"Pinned on {machine}. This is {machine_name()}." for machine in sorted(elsewhere)]
+    lines.append(f"{len(verdicts) - len(failed)} of {len(verdicts)} runs hold.")
+    if methods is None and results.folder.is_dir():
+        pages = [*stale_pages(results), *misquoted(results.folder.with_name("README.md"), results)]
+        lines += pages or ["results/ and the README equal what the records render to."]
+    runs = list(map(asdict, verdicts))
+    return {"passed": not failed and not pages, "runs": runs, "pages": pages}, lines
+
+
+def _explained(verdict: "Verdict") -> list[str]:
+    width = max((len(miss.quantity) for miss in verdict.misses), default=0)
+    return [f"{verdict.case}: {verdict.fault}."] + [
+        f"  {miss.quantity:<{width}}  pinned {miss.pinned:<10.6g} measured "
+        f"{'nothing' if miss.measured is None else f'{miss.measured:.6g}':<10} "
+        f"tolerance {miss.tolerance:g}"
+        for miss in verdict.misses
+    ]
+
+
+def _against_paper(out: Path) -> tuple[dict[str, object], list[str]]:
+    from benchmark.reports.audit import AGREES, MARGIN, findings
+    from benchmark.runs.records import RecordStore
+
+    checked = [finding for finding in findings(RecordStore(out)) if finding.verdict]
+    missed = [finding for finding in checked if finding.verdict != AGREES]
+    lines = [
+        f"{f.printed.table}, {f.printed.row}, {f.printed.dataset} {f.printed.column}: "
+        f"printed {f.printed.value}, {f.verdict}" + ("" if f.ours is None else f" ({f.ours:.2f})")
+        for f in missed
+    ]
+    lines.append(
+        f"Checked {len(checked)} cells of {out}. {len(checked) - len(missed)} are within "
+        f"{MARGIN:g} points of the paper's, or within twice their deviation over seeds."
+    )
+    if not checked:
+        lines.append(
+            "That is no pass. A cell counts only at the paper's budget, on the full data and the "
+            "paper's backbone: `fedshift audit` gives each one's reason."
+        )
+    cells = [finding.as_row() for finding in checked]
+    return {"passed": bool(checked) and not missed, "checked": len(checked), "cells": cells}, lines

@@ -1,0 +1,67 @@
+"""The gate's runs. A method that no file in cases/ names gets the one that its needs call for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.federation import Method
+from benchmark.runs.discovery import find_method, installed_methods
+from benchmark.runs.job import Job
+from benchmark.runs.planning import plan_table
+from benchmark.runs.request import Request
+from benchmark.tables.files import read_table
+from benchmark.tables.spec import Row, Table
+from data_modules.errors import InputError
+from data_modules.files import short_hash
+
+FOLDER = Path(__file__).with_name("cases")
+PUBLISHED = "published"
+ANY_BACKBONE = {"features", "batch-norm"}
+
+
+@dataclass(frozen=True)
+class Case:
+    table: str
+    job: Job
+
+    @property
+    def name(self) -> str:
+        return f"{self.job.config.method} {self.table}"
+
+    @property
+    def settings(self) -> str:
+        return short_hash(self.job.config.model_dump(mode="json", exclude_none=True))
+
+
+def cases_of(names: list[str] | None) -> list[Case]:
+    """Of these methods, by name or file, or of every installed one."""
+    if names == []:
+        raise InputError("--methods names no method. Give names or files, with commas.")
+    wanted = [find_method(name) for name in names or installed_methods()]
+    tables = {path.stem: read_table(path) for path in sorted(FOLDER.glob("*.yaml"))}
+    rows: dict[str, list[Row]] = {name: [] for name in tables}
+    for found in {found.reference: found for found in wanted}.values():
+        named = [
+            (name, row)
+            for name, table in tables.items()
+            for row in table.rows
+            if row.method == found.method.name
+        ]
+        for name, row in named or [(_table_for(found.method), Row(method=found.reference))]:
+            rows[name].append(row)
+    return [
+        Case(name, job)
+        for name, own in rows.items()
+        if own
+        for job in _jobs(tables[name].model_copy(update={"rows": own}))
+    ]
+
+
+def _table_for(method: Method) -> str:
+    if method.centralized or set(method.needs) - ANY_BACKBONE:
+        return "lodo"
+    return "dirichlet" if method.personalized else "in-domain"
+
+
+def _jobs(table: Table) -> list[Job]:
+    budget = "cpu" if table.id == PUBLISHED else "paper"  # which leaves a file's settings alone
+    return plan_table(table, Request(budget=budget, seeds=[0], device="cpu", offline=True)).jobs

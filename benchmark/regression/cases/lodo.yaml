@@ -1,0 +1,33 @@
+title: The methods for domain generalization, and those on a frozen encoder
+extends: in-domain.yaml
+protocol: lodo
+settings: {target: Printed, clients: 5, encoder: untrained-clip, test_samples: 400, batch_size: 16}
+
+families:
+  frozen:
+    title: On a frozen encoder
+    takes: [frozen-encoder]
+    settings: &brief {rounds: 3, local_epochs: 1, train_samples: 64, test_samples: 200, optimizer: adam, lr: 0.003}
+  text:
+    title: On both towers
+    takes: [text-tower]
+    settings: *brief
+  vit:
+    title: A vision transformer is trained
+    takes: [vit]
+    settings: {<<: *brief, backbone: untrained-clip, batch_size: 8, lr: 0.0001}
+  pooled:
+    title: Centralized
+    takes: [centralized]
+    settings: {batch_size: 8, local_steps: 12}
+
+rows:
+  - method: erm
+  - method: swad
+  - {method: hcvp, hyperparameters: {prompt_encoder: untrained-clip}}
+  - method: doprompt
+  - method: fedsr
+  - method: fedadg
+  - {method: ccst, settings: {local_epochs: 1}}
+  - method: elcfs
+  - method: ga

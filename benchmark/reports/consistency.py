@@ -1,0 +1,50 @@
+"""Whether what is published equals what its records render to."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmark.reports.audit import findings, render_audit
+from benchmark.reports.markdown import render
+from benchmark.reports.output import leaderboard_of, texts_of
+from benchmark.reports.summary import summarise
+from benchmark.runs.layout import Layout
+from benchmark.runs.records import RecordStore
+from data_modules.files import read_text
+
+PAGES = (".md", ".html", ".tex", ".csv")
+WRITTEN_BY_HAND = {"findings.md"}
+SCORE = r"(?<![\w.])\d+\.\d\d(?![\w]|\.\d)"
+CITED = re.compile(rf'\[({SCORE})\]\((?:results/)?([\w.-]+)\.md "([^"]+): ([^"]+)"\)')
+"""[73.15](results/TABLE.md "ROW: COLUMN")"""
+
+
+def stale_pages(store: RecordStore) -> list[str]:
+    rendered = leaderboard_of(store) | {"audit.md": render_audit(findings(store))}
+    for name, layout in Layout.all_in(store.folder).items():
+        rendered |= {f"{name}.md": render(layout, store)} | texts_of(layout, store)
+    files = (path for path in store.folder.rglob("*") if path.suffix in PAGES)
+    pages = {path.relative_to(store.folder).as_posix(): path.read_text("utf-8") for path in files}
+    return [
+        f"{store.folder.name}/{name} is not what the records render to"
+        for name in sorted(pages.keys() - WRITTEN_BY_HAND | rendered.keys())
+        if pages.get(name) != rendered.get(name)
+    ]
+
+
+def misquoted(page: Path, store: RecordStore) -> Iterator[str]:
+    """A figure with two decimals must link to its cell, and equal it."""
+    text, layouts = read_text(page), Layout.all_in(store.folder)
+    for figure, table, row, column in CITED.findall(text):
+        lines = summarise(layouts[table], store) if table in layouts else []
+        cells = {
+            f"{cell.mean:.2f}"
+            for line in lines
+            for cell in line.cells
+            if row == line.row.label and column == cell.column.title and cell.mean is not None
+        }
+        if figure not in cells:
+            theirs = " or ".join(sorted(cells)) or "no figure"
+            yield f"{page.name} gives {figure} for {row}: {column}, and {table} has {theirs}"
+    for figure in re.findall(SCORE, re.sub(r"Python \d\.\d+", "", CITED.sub("", text))):
+        yield f"{page.name} gives {figure} with no link to its cell"

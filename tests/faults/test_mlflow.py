@@ -1,0 +1,90 @@
+"""MLflow's store is a mirror, so no fault of it costs a run."""
+
+import os
+import shutil
+import socket
+import sqlite3
+from contextlib import closing
+
+import pytest
+from mlflow import MlflowClient
+
+from benchmark.runs import tracking
+from benchmark.runs.records import RecordStore
+from benchmark.runs.tracking import Tracker
+from made_up import made_up_record
+
+RECORD = made_up_record("a1", "fedavg", 0, 50, ("x", "y"), "custom")
+
+
+@pytest.fixture(scope="module")
+def whole_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mlflow")
+    Tracker(folder).mirror(RECORD.model_copy(update={"id": "earlier"}))
+    return folder / "mlflow.db"
+
+
+@pytest.fixture
+def database(whole_store, tmp_path):
+    (tmp_path / "work").mkdir()
+    return shutil.copy(whole_store, tmp_path / "mlflow.db")
+
+
+@pytest.fixture
+def warnings(monkeypatch):
+    said = []
+    monkeypatch.setattr(tracking.log, "warning", lambda text, *values: said.append(text % values))
+    return said
+
+
+def mirrored(folder):
+    tracker = Tracker(folder)
+    tracker.mirror(RECORD)
+    client = MlflowClient(tracker.uri)
+    runs = client.search_runs([client.get_experiment_by_name("fedshift").experiment_id])
+    return sorted(run.data.tags["record"] for run in runs)
+
+
+def test_a_locked_store_costs_one_warning_and_is_filled_later(database, tmp_path, warnings):
+    with closing(sqlite3.connect(database)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        tracker = Tracker(tmp_path)
+        tracker.mirror(RECORD)
+        tracker.mirror(RECORD)
+    assert len(warnings) == 1 and "locked" in warnings[0]
+    assert mirrored(tmp_path) == ["a1", "earlier"]
+
+
+def test_a_truncated_store_is_set_aside_and_rebuilt(database, tmp_path, warnings):
+    os.truncate(database, 5000)
+    assert mirrored(tmp_path) == ["a1"] and "mlflow.db is damaged" in warnings[0]
+    assert [path.stat().st_size for path in tmp_path.glob("mlflow.damaged-*")] == [5000]
+
+
+def test_a_store_whose_creation_was_killed_is_made_again(database, tmp_path, warnings):
+    with closing(sqlite3.connect(database)) as half_made:
+        half_made.execute("DROP TABLE metrics")
+    (tmp_path / "work/mlflow.creating").touch()
+    assert mirrored(tmp_path) == ["a1"] and not warnings
+
+
+def test_an_unreachable_server_costs_one_warning(tmp_path, monkeypatch, warnings):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        tracker = Tracker(tmp_path)
+        tracker.mirror(RECORD)
+        tracker.mirror(RECORD)
+    assert len(warnings) == 1 and "The records are safe" in warnings[0]
+
+
+def test_the_ui_listens_on_loopback_with_telemetry_off(fedshift, monkeypatch, tmp_path):
+    started = []
+    monkeypatch.delenv("MLFLOW_DISABLE_TELEMETRY", raising=False)
+    monkeypatch.setattr(Tracker, "page", "")
+    monkeypatch.setattr(os, "execv", lambda _, words: started.append((words, dict(os.environ))))
+    RecordStore(tmp_path / "runs").write(RECORD)
+    fedshift("ui")
+    [(words, variables)] = started
+    assert words[words.index("--host") + 1] == "127.0.0.1"
+    assert variables["MLFLOW_DISABLE_TELEMETRY"] == "true"
