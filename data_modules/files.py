@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from data_modules.errors import WriteError
 from data_modules.names import canonical
@@ -17,6 +18,18 @@ LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 def cache_directory() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "fedshift"
     return Path(os.environ.get("FEDSHIFT_CACHE") or default).expanduser().absolute()
+
+
+@contextmanager
+def temporary_cache() -> Iterator[None]:
+    """An empty one, for this process and those that it starts."""
+    before = os.environ.get("FEDSHIFT_CACHE", "")
+    with TemporaryDirectory() as folder:
+        os.environ["FEDSHIFT_CACHE"] = folder
+        try:
+            yield
+        finally:
+            os.environ["FEDSHIFT_CACHE"] = before
 
 
 def offline_by_default() -> bool:

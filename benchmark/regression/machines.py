@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import as_completed
 from dataclasses import dataclass, field
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import loky
 
 from benchmark.regression.cases import Case
 from benchmark.regression.trace import Values, measure
 from benchmark.runs.executor import worker_pool
+from data_modules.files import temporary_cache
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def measured_on(
     machine: Machine, cases: list[Case], workers: int | None
 ) -> Iterator[tuple[Case, Values | str]]:
     """As each ends. Embeddings and home-made weights are computed afresh, on that machine."""
-    with TemporaryDirectory() as folder, patch.dict(os.environ, FEDSHIFT_CACHE=folder):
+    with temporary_cache():
         yield from _measured(machine, cases, workers)
 
 

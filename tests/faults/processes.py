@@ -24,7 +24,8 @@ class Watched(ScaffoldAggregator):
     def run_round(self, clients):
         with open("rounds", "a") as file:
             print(os.getpid(), self.config.seed, self.context.round, file=file)
-        while self.context.round == 4 and os.path.exists("hold"):
+        holds = "hold", f"hold-{self.config.seed}"
+        while self.context.round == 4 and any(map(os.path.exists, holds)):
             time.sleep(0.02)
         super().run_round(clients)
 

@@ -5,6 +5,7 @@ import random
 import signal
 import time
 
+import psutil
 import pytest
 from mlflow import MlflowClient
 from processes import ROUNDS, Workplace, ended, until
@@ -61,6 +62,16 @@ def test_a_worker_killed_for_memory_fails_its_own_run_only(place, undisturbed):
     assert sorted(record["status"] for record in place.records) == ["done", "done", "failed"]
     assert "lack of memory" in place.said
     assert place.finish() == undisturbed and len(place.rounds) == ALL_ROUNDS + 1
+
+
+def test_an_idle_worker_ends_before_the_table_does(place):
+    (place.folder / "hold-2").touch()
+    with place.started():
+        until(lambda: len(place.records) == 2 and any(seed == 2 for _, seed, _ in place.rounds))
+        [busy] = {worker for worker, seed, _ in place.rounds if seed == 2}
+        [idle] = {worker for worker, _, _ in place.rounds} - {busy}
+        until(lambda: not psutil.pid_exists(idle), 30)
+        assert psutil.pid_exists(busy)
 
 
 def test_two_commands_on_one_folder_share_the_runs(place, undisturbed):
