@@ -22,6 +22,8 @@ ANY_BACKBONE = {"features", "batch-norm"}
 class Case:
     table: str
     job: Job
+    traced: Job | None
+    """A few small steps, whose values hardly depend on the machine."""
 
     @property
     def name(self) -> str:
@@ -29,7 +31,8 @@ class Case:
 
     @property
     def settings(self) -> str:
-        return short_hash(self.job.config.model_dump(mode="json", exclude_none=True))
+        jobs = filter(None, [self.job, self.traced])
+        return short_hash([job.config.model_dump(mode="json", exclude_none=True) for job in jobs])
 
 
 def cases_of(names: list[str] | None) -> list[Case]:
@@ -49,10 +52,10 @@ def cases_of(names: list[str] | None) -> list[Case]:
         for name, row in named or [(_table_for(found.method), Row(method=found.reference))]:
             rows[name].append(row)
     return [
-        Case(name, job)
+        case
         for name, own in rows.items()
         if own
-        for job in _jobs(tables[name].model_copy(update={"rows": own}))
+        for case in _planned(tables[name].model_copy(update={"rows": own}))
     ]
 
 
@@ -62,6 +65,11 @@ def _table_for(method: Method) -> str:
     return "dirichlet" if method.personalized else "in-domain"
 
 
-def _jobs(table: Table) -> list[Job]:
-    budget = "cpu" if table.id == PUBLISHED else "paper"  # which leaves a file's settings alone
-    return plan_table(table, Request(budget=budget, seeds=[0], device="cpu", offline=True)).jobs
+def _planned(table: Table) -> list[Case]:
+    def jobs(budget: str) -> list[Job]:
+        return plan_table(table, Request(budget=budget, seeds=[0], device="cpu", offline=True)).jobs
+
+    if table.id == PUBLISHED:
+        return [Case(table.id, job, None) for job in jobs("cpu")]
+    # The paper budget is the one that leaves a file's settings alone.
+    return [Case(table.id, *pair) for pair in zip(jobs("paper"), jobs("smoke"), strict=True)]

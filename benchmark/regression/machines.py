@@ -35,7 +35,7 @@ THIS = Machine("this machine")
 OTHERS = (
     Machine("two threads", 2, {"OMP_WAIT_POLICY": "PASSIVE"}),
     _limited_to("AVX2", "avx2", "AVX2", "AVX2", "Haswell"),
-    _limited_to("SSE4", "default", "SSE41", "COMPATIBLE", "Nehalem"),
+    _limited_to("AVX", "default", "AVX", "COMPATIBLE", "Sandybridge"),
 )
 
 
@@ -59,12 +59,12 @@ def _measured(
 ) -> Iterator[tuple[Case, Values | str]]:
     count = workers or max(1, loky.cpu_count() // machine.threads)
     if not machine.variables and min(count, len(cases)) == 1:
-        yield from ((case, measure(case.job)) for case in cases)
+        yield from ((case, measure(case)) for case in cases)
         return
     pool = worker_pool(min(count, len(cases)) or 1, machine.variables)
     try:
         longest_first = sorted(cases, key=lambda case: -case.job.config.rounds)
-        futures = {pool.submit(measure, case.job, machine.threads): case for case in longest_first}
+        futures = {pool.submit(measure, case, machine.threads): case for case in longest_first}
         for future in as_completed(futures):
             killed = isinstance(future.exception(), loky.BrokenProcessPool)
             yield futures[future], "a worker was killed" if killed else future.result()

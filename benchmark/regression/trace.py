@@ -1,4 +1,4 @@
-"""What the gate measures of a run: its accuracy, and a trace of its first rounds."""
+"""What the gate measures of a method: its accuracy, and the trace of a few small steps."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,46 +8,50 @@ import torch
 from benchmark.federation.messages import copied
 from benchmark.federation.weights import Weights
 from benchmark.randomness import threads
+from benchmark.regression.cases import Case
 from benchmark.runs.faults import describe
-from benchmark.runs.job import Job
-from benchmark.runs.records import RecordStore
+from benchmark.runs.records import Evaluation, Record, RecordStore
 from benchmark.runs.training import Run
+from data_modules.errors import InputError
 
-TRACED_ROUNDS = 3
 ACCURACY = "accuracy"
 Values = dict[str, float]
 
 
-def measure(job: Job, thread_count: int = 1) -> Values | str:
-    """Or why the run did not end. No record or checkpoint is read or kept."""
-    if job.unavailable:
-        return job.unavailable
+def measure(case: Case, thread_count: int = 1) -> Values | str:
+    """Or why a run did not end. No record or checkpoint is read or kept."""
+    if case.job.unavailable:
+        return case.job.unavailable
     try:
         with TemporaryDirectory() as folder, threads(thread_count):
-            return _traced(Run(job, RecordStore(Path(folder))))
+            store = RecordStore(Path(folder))
+            trace = traced(Run(case.traced, store)) if case.traced else {}
+            scored = _last_score(Run(case.job, store).train(lambda _: None))
+            return {ACCURACY: scored.mean} | trace
     except Exception as fault:
         return describe(fault)
 
 
-def _traced(run: Run) -> Values | str:
+def traced(run: Run) -> Values:
     values: Values = {}
-    initial = copied(run.federation.aggregator.model.state_dict())
-    before = {}
+    before = copied(run.federation.aggregator.model.state_dict())
 
     def trace(number: int) -> None:
-        if number <= TRACED_ROUNDS:
-            # Counts are left out: rounding can move one by a whole step.
-            terms = {name: v for name, v in run.logs[-1].items() if isinstance(v, float)}
-            after = copied(run.federation.weights())
-            terms |= _movement(initial | before, after)
-            values.update({f"round {number} {name}": v for name, v in sorted(terms.items())})
-            before.update(after)
+        # Counts are left out: rounding can move one by a whole step.
+        terms = {name: value for name, value in run.logs[-1].items() if isinstance(value, float)}
+        after = copied(run.federation.weights())
+        terms |= _movement(before, after)
+        values.update({f"round {number} {name}": value for name, value in sorted(terms.items())})
+        before.update(after)
 
     record = run.train(trace)
-    if record.mean is None:
-        return f"{record.status}: {record.reason}"
-    losses = {f"round {e.round} test loss": e.loss for e in record.history[:1]}
-    return {ACCURACY: record.mean, "bytes up": record.bytes_up} | values | losses
+    return values | {"test loss": _last_score(record).loss, "bytes up": record.bytes_up}
+
+
+def _last_score(record: Record) -> Evaluation:
+    if record.status != "done":
+        raise InputError(f"{record.status}: {record.reason}")
+    return record.history[-1]
 
 
 def _movement(before: Weights, after: Weights) -> Values:

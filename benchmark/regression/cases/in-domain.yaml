@@ -1,4 +1,4 @@
-# Short and calm: a long run or a high rate magnifies rounding until a pin says nothing.
+# The settings are those of the run whose accuracy is pinned.
 title: The methods for domain shift
 dataset: digits-builtin
 protocol: in-domain
@@ -9,16 +9,28 @@ settings:
   clients: 6  # two share a domain, so that their weights in a mean matter
   train_samples: 160
   test_samples: 300
-  rounds: 6
-  eval_every: 3
+  rounds: 5
+  eval_every: 5
   local_epochs: 2
   batch_size: 32
-  lr: 0.03
+  lr: 0.04
+  lr_schedule: cosine
+
+# The traced run. Ten steps at the rate above magnify a rounding error to a percent.
+budgets:
+  smoke:
+    rounds: 3
+    train_samples: 32
+    test_samples: 30
+    batch_size: 16
+    lr_factor: 0.02
+    eval_every: 3
+    settings: {local_epochs: 1, local_steps: null, lr_schedule: null}
 
 # A term that is too faint at this rate, or too strong, gets another weight than its default.
 rows:
   - method: fedavg
-  - {method: fedprox, hyperparameters: {mu: 1}}
+  - {method: fedprox, hyperparameters: {mu: 3}}
   - method: scaffold
   - method: fedbn
   - method: fedopt

@@ -7,19 +7,22 @@ families:
   frozen:
     title: On a frozen encoder
     takes: [frozen-encoder]
-    settings: &brief {rounds: 3, local_epochs: 1, train_samples: 64, test_samples: 200, optimizer: adam, lr: 0.003}
+    settings: &brief {rounds: 3, local_epochs: 1, train_samples: 32, test_samples: 100, optimizer: adam, lr: 0.003}
+    budgets: &calm {smoke: {lr_factor: 1}}  # without ReLUs and BatchNorm, errors do not grow
   text:
     title: On both towers
     takes: [text-tower]
     settings: *brief
+    budgets: *calm
   vit:
     title: A vision transformer is trained
     takes: [vit]
     settings: {<<: *brief, backbone: untrained-clip, batch_size: 8, lr: 0.0001}
+    budgets: *calm
   pooled:
     title: Centralized
     takes: [centralized]
-    settings: {batch_size: 8, local_steps: 12}
+    settings: {batch_size: 8, local_steps: 8}
 
 rows:
   - method: erm
