@@ -1,6 +1,7 @@
 """The pinned values, and how far another machine may be from each."""
 
 from pathlib import Path
+from statistics import median
 from typing import Literal, Self
 
 import yaml
@@ -12,10 +13,10 @@ from benchmark.regression.trace import ACCURACY, Values
 from data_modules.errors import InputError
 from data_modules.files import read_text, write_text
 
-# A tolerance is a floor plus a multiple of the range that the imitated machines gave.
-ACCURACY_FLOOR, ACCURACY_RANGES = 3.0, 3
-TRACE_FLOOR, TRACE_RANGES = 0.01, 5
-"""The trace's floor is a share of the value."""
+# A tolerance is a floor plus a multiple of the range that the imitated machines gave. Four machines
+# understate a range, so the floors are those of all the runs together.
+STEADY_POINTS, UNSTEADY_POINTS, ACCURACY_RANGES = 3.0, 10.0, 1.5
+STEADY_SHARE, BATCH_NORM_SHARE, TRACE_RANGES = 0.003, 0.02, 5
 NEGLIGIBLE = 1e-6
 HEADER = "# Written by `fedshift regress --update`. Each value is [pinned, tolerance].\n"
 
@@ -45,12 +46,18 @@ class Pin(BaseModel):
 
     @classmethod
     def of(cls, case: Case, machine: str, measurements: list[Values]) -> Self:
-        """Pins the first measurement."""
-        values = {}
-        for name, value in measurements[0].items():
-            if all(name in other for other in measurements):
-                tolerance = _tolerance(name, [other[name] for other in measurements])
-                values[name] = float(f"{value:.6g}"), float(f"{tolerance:.2g}")
+        """Pins the median. The whole trace has the tolerance of its least steady value."""
+        names = [name for name in measurements[0] if all(name in m for m in measurements)]
+        samples = {name: [measured[name] for measured in measurements] for name in names}
+        scores = samples.pop(ACCURACY)
+        points = UNSTEADY_POINTS if _range(scores) else STEADY_POINTS
+        values = {ACCURACY: _rounded(median(scores), points + ACCURACY_RANGES * _range(scores))}
+        normalised = case.traced and "batch-norm" in case.traced.backbone.offers
+        shares = (_range(own) / (abs(median(own)) + NEGLIGIBLE) for own in samples.values())
+        share = BATCH_NORM_SHARE if normalised else STEADY_SHARE
+        share += TRACE_RANGES * max(shares, default=0)
+        for name, own in samples.items():
+            values[name] = _rounded(median(own), share * abs(median(own)) + NEGLIGIBLE)
         return cls(basis=Basis.of(case), machine=machine, values=values)
 
 
@@ -76,8 +83,9 @@ def write_pins(path: Path, pins: dict[str, Pin]) -> None:
     write_text(path, HEADER + layout)
 
 
-def _tolerance(name: str, values: list[float]) -> float:
-    spread = max(values) - min(values)
-    if name == ACCURACY:
-        return ACCURACY_FLOOR + ACCURACY_RANGES * spread
-    return TRACE_FLOOR * abs(values[0]) + TRACE_RANGES * spread + NEGLIGIBLE
+def _range(values: list[float]) -> float:
+    return max(values) - min(values)
+
+
+def _rounded(value: float, tolerance: float) -> tuple[float, float]:
+    return float(f"{value:.6g}"), float(f"{tolerance:.2g}")

@@ -29,8 +29,15 @@ MINE = Method(name="mine", client=Mine, settings=Own, revision={revision})
 @pytest.fixture
 def regress(fedshift, tmp_path, shapes, monkeypatch):
     def use(dataset, name="in-domain", rows=({"method": "fedavg"},)):
-        settings = {"backbone": "cnn", "rounds": 3, "batch_size": 16, "train_samples": 48}
+        settings = {
+            "width": 0.125,
+            "image_size": 16,
+            "rounds": 3,
+            "batch_size": 16,
+            "train_samples": 48,
+        }
         table = {"dataset": str(dataset), "settings": settings, "rows": list(rows)}
+        table["budgets"] = {"smoke": {"train_samples": 48}}
         (tmp_path / "cases" / f"{name}.yaml").write_text(yaml.safe_dump(table))
 
     def command(flags="", sign="+", revision=1, mu=2.0):
@@ -98,7 +105,8 @@ def test_damaged_pins_are_named_and_not_overwritten(regress):
 def test_a_tolerance_grows_with_the_spread_between_machines(regress):
     [case] = cases.cases_of(["fedavg"])
     machines = [{"accuracy": 50, "loss": 2.0}, {"accuracy": 52, "loss": 2.1}]
-    assert Pin.of(case, "", machines).values == {"accuracy": (50, 9), "loss": (2, 0.52)}
+    assert Pin.of(case, "", machines).values == {"accuracy": (51, 13), "loss": (2.05, 0.54)}
+    assert Pin.of(case, "", machines[:1]).values == {"accuracy": (50, 3), "loss": (2, 0.04)}
 
 
 def test_a_published_cell_is_held_to_its_record(regress, fedshift, shapes):
@@ -110,7 +118,7 @@ def test_a_published_cell_is_held_to_its_record(regress, fedshift, shapes):
     assert fedshift(words).code == 0
     store = RecordStore(Path("results"))
     [record] = store.all()
-    store.write(record.model_copy(update={"mean": record.mean - 4}))
+    store.write(record.model_copy(update={"mean": record.mean - 20}))
     assert "published cell is out of date" in fedshift(words).out
 
 
