@@ -129,7 +129,7 @@ def _curves(
         "Test loss (cross-entropy)" if loss else "Balanced accuracy (%)" if balanced else ACCURACY
     )
     panel.set(title=layout.columns[column].title, xlabel="Round", ylabel=measure)
-    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def _legend(owner: Axes | Figure, panel: Axes, lines: list[Line], **place: Any) -> None:

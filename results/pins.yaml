@@ -1,0 +1,1002 @@
+# Written by `fedshift regress --update`. Each value is [pinned, tolerance].
+format: 1
+pins:
+  apfl dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 0114a1217b627cb4, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [50.6214, 16.0]
+      round 1 alpha: [0.499983, 0.0015]
+      round 1 loss: [4.61459, 0.014]
+      round 1 task_loss: [2.30703, 0.0069]
+      round 1 update size: [0.00913291, 2.8e-05]
+      round 2 alpha: [0.500028, 0.0015]
+      round 2 loss: [4.58925, 0.014]
+      round 2 task_loss: [2.2951, 0.0069]
+      round 2 update size: [0.00917137, 2.9e-05]
+      round 3 alpha: [0.500181, 0.0015]
+      round 3 loss: [4.58913, 0.014]
+      round 3 task_loss: [2.29589, 0.0069]
+      round 3 update size: [0.00934155, 2.9e-05]
+      test loss: [2.29107, 0.0069]
+      bytes up: [3876910.0, 12000.0]
+  ccst lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 1cb326caca4e22bc, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [34.875, 22.0]
+      round 1 loss: [2.32991, 0.48]
+      round 1 statistics' update size: [10.055, 2.1]
+      round 1 task_loss: [2.32991, 0.48]
+      round 1 update size: [0.0186996, 0.0038]
+      round 2 loss: [2.29587, 0.47]
+      round 2 statistics' update size: [6.11264, 1.2]
+      round 2 task_loss: [2.29587, 0.47]
+      round 2 update size: [0.0199137, 0.0041]
+      round 3 loss: [2.2866, 0.47]
+      round 3 statistics' update size: [3.77698, 0.77]
+      round 3 task_loss: [2.2866, 0.47]
+      round 3 update size: [0.01844, 0.0038]
+      test loss: [2.30699, 0.47]
+      bytes up: [7107720.0, 1400000.0]
+  diprompt lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 9c174c069ce44525, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 loss: [8.89686, 0.027]
+      round 1 update size: [0.255356, 0.00077]
+      round 2 loss: [8.42635, 0.025]
+      round 2 update size: [0.0795943, 0.00024]
+      round 3 loss: [8.42074, 0.025]
+      round 3 update size: [0.0807915, 0.00024]
+      test loss: [2.30927, 0.0069]
+      bytes up: [138600.0, 420.0]
+  ditto dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 93a15c60bcb2eaa2, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [45.9043, 18.0]
+      round 1 loss: [2.30706, 0.0069]
+      round 1 task_loss: [2.30704, 0.0069]
+      round 1 update size: [0.00913291, 2.8e-05]
+      round 2 loss: [2.29264, 0.0069]
+      round 2 task_loss: [2.29247, 0.0069]
+      round 2 update size: [0.00917137, 2.9e-05]
+      round 3 loss: [2.29008, 0.0069]
+      round 3 task_loss: [2.28962, 0.0069]
+      round 3 update size: [0.00934155, 2.9e-05]
+      test loss: [2.28214, 0.0069]
+      bytes up: [3876910.0, 12000.0]
+  doprompt lodo:
+    basis: {revision: 1, engine_revision: 1, settings: c3111b00e58bcb92, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [13.0, 3.0]
+      round 1 loss: [5.3223, 0.016]
+      round 1 update size: [2.94846, 0.0088]
+      round 2 loss: [5.09212, 0.015]
+      round 2 update size: [1.93916, 0.0058]
+      round 3 loss: [4.98955, 0.015]
+      round 3 update size: [1.6425, 0.0049]
+      test loss: [2.28569, 0.0069]
+      bytes up: [0.0, 1.0e-06]
+  elcfs lodo:
+    basis: {revision: 1, engine_revision: 1, settings: c602776d5c192287, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [34.0, 24.0]
+      round 1 loss: [4.63229, 0.28]
+      round 1 statistics' update size: [7.86728, 0.47]
+      round 1 task_loss: [2.30115, 0.14]
+      round 1 update size: [0.016181, 0.00097]
+      round 2 loss: [4.58439, 0.28]
+      round 2 statistics' update size: [5.47145, 0.33]
+      round 2 task_loss: [2.2663, 0.14]
+      round 2 update size: [0.0175658, 0.0011]
+      round 3 loss: [4.48681, 0.27]
+      round 3 statistics' update size: [3.81008, 0.23]
+      round 3 task_loss: [2.24018, 0.13]
+      round 3 update size: [0.0177484, 0.0011]
+      test loss: [2.30632, 0.14]
+      bytes up: [7107340.0, 430000.0]
+  erm lodo:
+    basis: {revision: 1, engine_revision: 1, settings: b67758a5a5b79aa5, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [33.625, 22.0]
+      round 1 loss: [2.32725, 0.16]
+      round 1 statistics' update size: [8.86258, 0.59]
+      round 1 task_loss: [2.32725, 0.16]
+      round 1 update size: [0.0233485, 0.0016]
+      round 2 loss: [2.24296, 0.15]
+      round 2 statistics' update size: [5.83031, 0.39]
+      round 2 task_loss: [2.24296, 0.15]
+      round 2 update size: [0.0262838, 0.0018]
+      round 3 loss: [2.1648, 0.15]
+      round 3 statistics' update size: [3.80318, 0.25]
+      round 3 task_loss: [2.1648, 0.15]
+      round 3 update size: [0.0239305, 0.0016]
+      test loss: [2.30732, 0.15]
+      bytes up: [0.0, 1.0e-06]
+  fda-meta dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 1f118e8479340f65, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [30.7098, 15.0]
+      round 1 loss: [3.24361, 0.0097]
+      round 1 meta_gradient_norm: [5.06811, 0.015]
+      round 1 task_loss: [3.24361, 0.0097]
+      round 1 update size: [18.6634, 0.056]
+      round 2 loss: [2.12461, 0.0064]
+      round 2 meta_gradient_norm: [0.816628, 0.0025]
+      round 2 task_loss: [2.12461, 0.0064]
+      round 2 update size: [1.93743, 0.0058]
+      round 3 loss: [1.92746, 0.0058]
+      round 3 meta_gradient_norm: [0.0866171, 0.00026]
+      round 3 task_loss: [1.92746, 0.0058]
+      round 3 update size: [0.585944, 0.0018]
+      test loss: [1.94139, 0.0058]
+      bytes up: [8343140.0, 25000.0]
+  fed-dip lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 6b5c8d2949556e5e, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [8.0, 3.0]
+      round 1 loss: [2.60237, 0.047]
+      round 1 server_loss: [0.000248097, 5.5e-06]
+      round 1 task_loss: [2.37156, 0.043]
+      round 1 update size: [7.52993, 0.14]
+      round 2 complementarity: [-0.000247586, 5.5e-06]
+      round 2 consistency: [0.00137008, 2.6e-05]
+      round 2 loss: [2.57673, 0.047]
+      round 2 server_loss: [3.4564e-05, 1.6e-06]
+      round 2 task_loss: [2.34527, 0.043]
+      round 2 update size: [3.73505, 0.068]
+      round 3 complementarity: [-6.03564e-05, 2.1e-06]
+      round 3 consistency: [0.00116331, 2.2e-05]
+      round 3 loss: [2.55783, 0.047]
+      round 3 server_loss: [3.12138e-05, 1.6e-06]
+      round 3 task_loss: [2.32621, 0.042]
+      round 3 update size: [2.45726, 0.045]
+      test loss: [2.3072, 0.042]
+      bytes up: [1040760.0, 19000.0]
+  fedadg lodo:
+    basis: {revision: 1, engine_revision: 1, settings: e50fcdacd5d642ef, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [24.875, 18.0]
+      round 1 adversarial_loss: [0.249228, 0.0074]
+      round 1 loss: [1.99532, 0.059]
+      round 1 statistics' update size: [3.97003, 0.12]
+      round 1 update size: [0.00737959, 0.00022]
+      round 2 adversarial_loss: [0.249624, 0.0074]
+      round 2 loss: [1.98558, 0.059]
+      round 2 statistics' update size: [3.35653, 0.1]
+      round 2 update size: [0.00640464, 0.00019]
+      round 3 adversarial_loss: [0.249051, 0.0074]
+      round 3 loss: [1.99058, 0.059]
+      round 3 statistics' update size: [2.84872, 0.085]
+      round 3 update size: [0.00610843, 0.00018]
+      test loss: [2.30271, 0.068]
+      bytes up: [31067400.0, 920000.0]
+  fedapt lodo:
+    basis: {revision: 1, engine_revision: 1, settings: a664231a1ffb2d5c, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [12.0, 3.0]
+      round 1 loss: [5.50725, 0.017]
+      round 1 update size: [0.26437, 0.00079]
+      round 2 loss: [5.37425, 0.016]
+      round 2 update size: [0.251481, 0.00076]
+      round 3 loss: [4.7342, 0.014]
+      round 3 update size: [0.229886, 0.00069]
+      test loss: [2.59438, 0.0078]
+      bytes up: [480120.0, 1400.0]
+  fedavg dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 1e58ab15410f91b2, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [39.9248, 19.0]
+      round 1 loss: [2.30703, 0.0069]
+      round 1 task_loss: [2.30703, 0.0069]
+      round 1 update size: [0.00913291, 2.8e-05]
+      round 2 loss: [2.2951, 0.0069]
+      round 2 task_loss: [2.2951, 0.0069]
+      round 2 update size: [0.00917137, 2.9e-05]
+      round 3 loss: [2.29589, 0.0069]
+      round 3 task_loss: [2.29589, 0.0069]
+      round 3 update size: [0.00934155, 2.9e-05]
+      test loss: [2.30095, 0.0069]
+      bytes up: [3876910.0, 12000.0]
+  fedavg in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 08c1ae4f3f2109f3, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [43.5667, 19.0]
+      round 1 loss: [2.343, 0.047]
+      round 1 statistics' update size: [4.42893, 0.089]
+      round 1 task_loss: [2.343, 0.047]
+      round 1 update size: [0.00838159, 0.00017]
+      round 2 loss: [2.31582, 0.046]
+      round 2 statistics' update size: [3.67547, 0.074]
+      round 2 task_loss: [2.31582, 0.046]
+      round 2 update size: [0.00876234, 0.00018]
+      round 3 loss: [2.34266, 0.047]
+      round 3 statistics' update size: [3.03764, 0.061]
+      round 3 task_loss: [2.34266, 0.047]
+      round 3 update size: [0.00806412, 0.00016]
+      test loss: [2.30406, 0.046]
+      bytes up: [8526960.0, 170000.0]
+  fedavg published:
+    basis: {revision: 1, engine_revision: 1, settings: 62b0f1b02559a8e2, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [89.2916, 12.0]
+  fedavg-ft dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: a8a7f859da758c4e, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [59.5309, 16.0]
+      round 1 loss: [2.30703, 0.0069]
+      round 1 task_loss: [2.30703, 0.0069]
+      round 1 update size: [0.00913291, 2.8e-05]
+      round 2 loss: [2.2951, 0.0069]
+      round 2 task_loss: [2.2951, 0.0069]
+      round 2 update size: [0.00917137, 2.9e-05]
+      round 3 loss: [2.29589, 0.0069]
+      round 3 task_loss: [2.29589, 0.0069]
+      round 3 update size: [0.00934155, 2.9e-05]
+      test loss: [2.24926, 0.0068]
+      bytes up: [3876910.0, 12000.0]
+  fedbabu dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 09c5ee1524c5e333, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [58.9478, 16.0]
+      round 1 loss: [2.30847, 0.0069]
+      round 1 task_loss: [2.30847, 0.0069]
+      round 1 update size: [0.00652286, 2.1e-05]
+      round 2 loss: [2.2961, 0.0069]
+      round 2 task_loss: [2.2961, 0.0069]
+      round 2 update size: [0.00660105, 2.1e-05]
+      round 3 loss: [2.29747, 0.0069]
+      round 3 task_loss: [2.29747, 0.0069]
+      round 3 update size: [0.00657185, 2.1e-05]
+      test loss: [2.24861, 0.0067]
+      bytes up: [3830470.0, 11000.0]
+  fedbn in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: a2e9141140f7cab6, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [48.3833, 14.0]
+      round 1 loss: [2.343, 0.047]
+      round 1 statistics' update size: [10.473, 0.21]
+      round 1 task_loss: [2.343, 0.047]
+      round 1 update size: [0.0077625, 0.00016]
+      round 2 loss: [2.31589, 0.047]
+      round 2 statistics' update size: [8.6242, 0.17]
+      round 2 task_loss: [2.31589, 0.047]
+      round 2 update size: [0.008201, 0.00017]
+      round 3 loss: [2.34281, 0.047]
+      round 3 statistics' update size: [7.09567, 0.14]
+      round 3 task_loss: [2.34281, 0.047]
+      round 3 update size: [0.00764655, 0.00016]
+      test loss: [2.30411, 0.046]
+      bytes up: [8273950.0, 170000.0]
+  fedclip lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 910e78c89e614b6e, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 loss: [2.80759, 0.0084]
+      round 1 update size: [0.286979, 0.00086]
+      round 2 loss: [2.78832, 0.0084]
+      round 2 update size: [0.225265, 0.00068]
+      round 3 loss: [2.77854, 0.0084]
+      round 3 update size: [0.206611, 0.00062]
+      test loss: [2.32789, 0.007]
+      bytes up: [499320.0, 1500.0]
+  feddg-moe lodo:
+    basis: {revision: 1, engine_revision: 1, settings: cd70b4e818493e2d, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 balance: [0.0164045, 5.0e-05]
+      round 1 loss: [2.37685, 0.0071]
+      round 1 update size: [184.913, 0.56]
+      round 2 balance: [0.00712359, 2.2e-05]
+      round 2 loss: [2.32802, 0.007]
+      round 2 update size: [2.57408, 0.0077]
+      round 3 balance: [0.00937053, 2.9e-05]
+      round 3 loss: [2.31538, 0.007]
+      round 3 update size: [2.13291, 0.0064]
+      test loss: [2.31695, 0.007]
+      bytes up: [5637960.0, 17000.0]
+  feddg-moe-am lodo:
+    basis: {revision: 1, engine_revision: 1, settings: ddc6c737bb442bd2, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 balance: [0.0178749, 5.5e-05]
+      round 1 loss: [2.37694, 0.0072]
+      round 1 update size: [0.95526, 0.0029]
+      round 2 balance: [0.00681311, 2.2e-05]
+      round 2 loss: [2.32866, 0.007]
+      round 2 update size: [0.895247, 0.0027]
+      round 3 balance: [0.00826119, 2.6e-05]
+      round 3 loss: [2.32036, 0.007]
+      round 3 update size: [0.810819, 0.0024]
+      test loss: [2.31703, 0.007]
+      bytes up: [5622600.0, 17000.0]
+  feddg-moe-avg lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 12c64f3c2130dbaf, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 balance: [0.0164045, 5.0e-05]
+      round 1 loss: [2.37685, 0.0071]
+      round 1 update size: [0.964475, 0.0029]
+      round 2 balance: [0.00712359, 2.2e-05]
+      round 2 loss: [2.32802, 0.007]
+      round 2 update size: [0.913608, 0.0027]
+      round 3 balance: [0.00937053, 2.9e-05]
+      round 3 loss: [2.31538, 0.007]
+      round 3 update size: [0.820357, 0.0025]
+      test loss: [2.31712, 0.007]
+      bytes up: [5622600.0, 17000.0]
+  feddg-moe-prox lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 995b13b6aeab7a0e, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 balance: [0.0164045, 5.0e-05]
+      round 1 loss: [2.37685, 0.0071]
+      round 1 update size: [0.964324, 0.0029]
+      round 2 balance: [0.00712076, 2.2e-05]
+      round 2 loss: [2.32802, 0.007]
+      round 2 update size: [0.913448, 0.0027]
+      round 3 balance: [0.00936473, 2.9e-05]
+      round 3 loss: [2.31538, 0.007]
+      round 3 update size: [0.82026, 0.0025]
+      test loss: [2.31712, 0.007]
+      bytes up: [5622600.0, 17000.0]
+  feddg-moe-scaffold lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 063f382ac58a5896, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [9.0, 3.0]
+      round 1 balance: [0.0164045, 5.0e-05]
+      round 1 loss: [2.37685, 0.0071]
+      round 1 update size: [0.964475, 0.0029]
+      round 2 balance: [0.00592832, 1.9e-05]
+      round 2 loss: [2.32938, 0.007]
+      round 2 update size: [0.891168, 0.0027]
+      round 3 balance: [0.00702928, 2.2e-05]
+      round 3 loss: [2.3191, 0.007]
+      round 3 update size: [0.804651, 0.0024]
+      test loss: [2.32105, 0.007]
+      bytes up: [11245100.0, 34000.0]
+  feddyn in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 8d809a2005ebe444, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [53.6667, 12.0]
+      round 1 loss: [2.343, 0.047]
+      round 1 statistics' update size: [4.12063, 0.083]
+      round 1 task_loss: [2.343, 0.047]
+      round 1 update size: [0.00736307, 0.00015]
+      round 2 loss: [2.30022, 0.046]
+      round 2 statistics' update size: [3.46803, 0.069]
+      round 2 task_loss: [2.30022, 0.046]
+      round 2 update size: [0.0128142, 0.00026]
+      round 3 loss: [2.30389, 0.046]
+      round 3 statistics' update size: [2.90862, 0.058]
+      round 3 task_loss: [2.30389, 0.046]
+      round 3 update size: [0.0169482, 0.00034]
+      test loss: [2.30387, 0.046]
+      bytes up: [8526960.0, 170000.0]
+  fedheal in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 21affd641b64f459, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [46.4, 15.0]
+      round 1 loss: [2.343, 0.047]
+      round 1 masked_share: [0.0, 1.0e-06]
+      round 1 statistics' update size: [4.19655, 0.084]
+      round 1 task_loss: [2.343, 0.047]
+      round 1 update size: [0.0076007, 0.00015]
+      round 2 loss: [2.31623, 0.047]
+      round 2 masked_share: [0.154458, 0.0031]
+      round 2 statistics' update size: [3.56196, 0.072]
+      round 2 task_loss: [2.31623, 0.047]
+      round 2 update size: [0.0105902, 0.00021]
+      round 3 loss: [2.33802, 0.047]
+      round 3 masked_share: [0.0825704, 0.0017]
+      round 3 statistics' update size: [2.99241, 0.06]
+      round 3 task_loss: [2.33802, 0.047]
+      round 3 update size: [0.00880471, 0.00018]
+      test loss: [2.3039, 0.046]
+      bytes up: [8526960.0, 170000.0]
+  fedhymoe lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 4139a3eaba18b685, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [13.0, 3.0]
+      round 1 balance: [0.258294, 0.00078]
+      round 1 hypernetwork_gradient: [0.0191962, 5.9e-05]
+      round 1 loss: [13.6121, 0.041]
+      round 1 update size: [2.31894, 0.007]
+      round 2 balance: [0.11752, 0.00035]
+      round 2 hypernetwork_gradient: [0.0174574, 5.3e-05]
+      round 2 loss: [9.03524, 0.027]
+      round 2 update size: [0.289848, 0.00087]
+      round 3 balance: [0.0449003, 0.00014]
+      round 3 hypernetwork_gradient: [0.0192138, 5.9e-05]
+      round 3 loss: [6.34163, 0.019]
+      round 3 update size: [0.267251, 0.0008]
+      test loss: [2.31468, 0.0069]
+      bytes up: [8429760.0, 25000.0]
+  fedhymoe-am lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 8668b2223fd9c343, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [14.0, 3.0]
+      round 1 balance: [0.257895, 0.00077]
+      round 1 hypernetwork_gradient: [0.0190453, 5.8e-05]
+      round 1 loss: [13.6425, 0.041]
+      round 1 update size: [2.31924, 0.007]
+      round 2 balance: [0.116726, 0.00035]
+      round 2 hypernetwork_gradient: [0.017357, 5.3e-05]
+      round 2 loss: [9.05202, 0.027]
+      round 2 update size: [0.288896, 0.00087]
+      round 3 balance: [0.0448324, 0.00014]
+      round 3 hypernetwork_gradient: [0.0191642, 5.9e-05]
+      round 3 loss: [6.3423, 0.019]
+      round 3 update size: [0.266522, 0.0008]
+      test loss: [2.31508, 0.0069]
+      bytes up: [8429760.0, 25000.0]
+  fedhymoe-avg lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 52000d8e165f3765, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [13.0, 3.0]
+      round 1 balance: [0.258294, 0.00078]
+      round 1 hypernetwork_gradient: [0.0191962, 5.9e-05]
+      round 1 loss: [13.6121, 0.041]
+      round 1 update size: [2.31894, 0.007]
+      round 2 balance: [0.11752, 0.00035]
+      round 2 hypernetwork_gradient: [0.0174574, 5.3e-05]
+      round 2 loss: [9.03524, 0.027]
+      round 2 update size: [0.289848, 0.00087]
+      round 3 balance: [0.0449003, 0.00014]
+      round 3 hypernetwork_gradient: [0.0192138, 5.9e-05]
+      round 3 loss: [6.34163, 0.019]
+      round 3 update size: [0.267251, 0.0008]
+      test loss: [2.3147, 0.0069]
+      bytes up: [8429760.0, 25000.0]
+  fedhymoe-prox lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 2660ce8221c8b467, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [13.0, 3.0]
+      round 1 balance: [0.258294, 0.00078]
+      round 1 hypernetwork_gradient: [0.0191962, 5.9e-05]
+      round 1 loss: [13.6121, 0.041]
+      round 1 update size: [2.31894, 0.007]
+      round 2 balance: [0.11753, 0.00035]
+      round 2 hypernetwork_gradient: [0.0174572, 5.3e-05]
+      round 2 loss: [9.03569, 0.027]
+      round 2 update size: [0.289836, 0.00087]
+      round 3 balance: [0.0449107, 0.00014]
+      round 3 hypernetwork_gradient: [0.0192138, 5.9e-05]
+      round 3 loss: [6.34216, 0.019]
+      round 3 update size: [0.267242, 0.0008]
+      test loss: [2.31471, 0.0069]
+      bytes up: [8429760.0, 25000.0]
+  fedhymoe-scaffold lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 4325f27957ef18c0, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [11.0, 3.0]
+      round 1 balance: [0.258294, 0.00078]
+      round 1 hypernetwork_gradient: [0.0191962, 5.9e-05]
+      round 1 loss: [13.6121, 0.041]
+      round 1 update size: [2.31894, 0.007]
+      round 2 balance: [0.11753, 0.00035]
+      round 2 hypernetwork_gradient: [0.0173568, 5.3e-05]
+      round 2 loss: [9.14332, 0.027]
+      round 2 update size: [0.314521, 0.00094]
+      round 3 balance: [0.0458843, 0.00014]
+      round 3 hypernetwork_gradient: [0.0185743, 5.7e-05]
+      round 3 loss: [6.54482, 0.02]
+      round 3 update size: [0.279262, 0.00084]
+      test loss: [2.30784, 0.0069]
+      bytes up: [8616840.0, 26000.0]
+  fedmaple lodo:
+    basis: {revision: 1, engine_revision: 1, settings: b522ee02fc4e19f4, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 loss: [2.50114, 0.0075]
+      round 1 update size: [0.414223, 0.0012]
+      round 2 loss: [2.38196, 0.0072]
+      round 2 update size: [0.259507, 0.00078]
+      round 3 loss: [2.36042, 0.0071]
+      round 3 update size: [0.214116, 0.00064]
+      test loss: [2.32248, 0.007]
+      bytes up: [1146360.0, 3400.0]
+  fedopt in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: de218a9e246a82a6, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [39.7667, 15.0]
+      round 1 loss: [2.343, 0.048]
+      round 1 statistics' update size: [4.42893, 0.091]
+      round 1 task_loss: [2.343, 0.048]
+      round 1 update size: [0.00826919, 0.00017]
+      round 2 loss: [2.31601, 0.048]
+      round 2 statistics' update size: [3.67542, 0.076]
+      round 2 task_loss: [2.31601, 0.048]
+      round 2 update size: [0.0136966, 0.00028]
+      round 3 loss: [2.3303, 0.048]
+      round 3 statistics' update size: [3.03735, 0.063]
+      round 3 task_loss: [2.3303, 0.048]
+      round 3 update size: [0.016909, 0.00035]
+      test loss: [2.30407, 0.047]
+      bytes up: [8526960.0, 180000.0]
+  fedpac dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 44c3c00345eb417c, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [57.7132, 16.0]
+      round 1 loss: [2.27675, 0.0068]
+      round 1 own_head_weight: [0.875665, 0.0026]
+      round 1 task_loss: [2.27675, 0.0068]
+      round 1 update size: [0.268012, 0.00081]
+      round 2 loss: [2.2429, 0.0067]
+      round 2 own_head_weight: [0.899802, 0.0027]
+      round 2 prototype_loss: [0.000237843, 1.7e-06]
+      round 2 task_loss: [2.24278, 0.0067]
+      round 2 update size: [0.224684, 0.00068]
+      round 3 loss: [2.20866, 0.0066]
+      round 3 own_head_weight: [0.90009, 0.0027]
+      round 3 prototype_loss: [0.000225744, 1.7e-06]
+      round 3 task_loss: [2.20855, 0.0066]
+      round 3 update size: [0.186451, 0.00056]
+      test loss: [2.17284, 0.0065]
+      bytes up: [3967430.0, 12000.0]
+  fedpall in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: f488bb1b434eb5dd, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [44.8167, 15.0]
+      round 1 adversarial_loss: [0.0611227, 0.0032]
+      round 1 discriminator_loss: [1.79453, 0.095]
+      round 1 loss: [2.35751, 0.12]
+      round 1 server_head_loss: [2.29928, 0.12]
+      round 1 statistics' update size: [22.4652, 1.2]
+      round 1 task_loss: [2.33917, 0.12]
+      round 1 update size: [0.0671565, 0.0035]
+      round 2 adversarial_loss: [0.0652723, 0.0034]
+      round 2 discriminator_loss: [1.64142, 0.087]
+      round 2 loss: [3.82818, 0.2]
+      round 2 prototype_loss: [1.57498, 0.083]
+      round 2 server_head_loss: [2.08759, 0.11]
+      round 2 statistics' update size: [16.1943, 0.85]
+      round 2 task_loss: [2.23362, 0.12]
+      round 2 update size: [0.217276, 0.011]
+      round 3 adversarial_loss: [0.0736925, 0.0039]
+      round 3 discriminator_loss: [1.70224, 0.09]
+      round 3 loss: [3.58547, 0.19]
+      round 3 prototype_loss: [1.5734, 0.083]
+      round 3 server_head_loss: [1.93046, 0.1]
+      round 3 statistics' update size: [11.9763, 0.63]
+      round 3 task_loss: [1.98996, 0.11]
+      round 3 update size: [0.31682, 0.017]
+      test loss: [2.304, 0.12]
+      bytes up: [1352380.0, 71000.0]
+  fedplvm in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 4a17a014883d3ff3, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [46.0, 14.0]
+      round 1 loss: [2.343, 0.054]
+      round 1 statistics' update size: [4.12063, 0.096]
+      round 1 task_loss: [2.343, 0.054]
+      round 1 update size: [0.00736428, 0.00017]
+      round 2 loss: [12.084, 0.28]
+      round 2 prototype_loss: [9.76632, 0.23]
+      round 2 statistics' update size: [3.46789, 0.08]
+      round 2 task_loss: [2.31773, 0.054]
+      round 2 update size: [0.00860453, 0.0002]
+      round 3 loss: [12.0858, 0.28]
+      round 3 prototype_loss: [9.74296, 0.23]
+      round 3 statistics' update size: [2.90806, 0.067]
+      round 3 task_loss: [2.34286, 0.054]
+      round 3 update size: [0.00808636, 0.00019]
+      test loss: [2.30384, 0.053]
+      bytes up: [8894970.0, 210000.0]
+  fedpr lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 6f306f8a0256be62, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 loss: [2.36004, 0.33]
+      round 1 task_loss: [2.36004, 0.33]
+      round 1 update size: [0.218718, 0.031]
+      round 2 loss: [2.32016, 0.33]
+      round 2 task_loss: [2.32016, 0.33]
+      round 2 update size: [0.0111053, 0.0016]
+      round 3 loss: [2.31926, 0.33]
+      round 3 task_loss: [2.31926, 0.33]
+      round 3 update size: [0.00947133, 0.0013]
+      test loss: [2.32127, 0.33]
+      bytes up: [460920.0, 65000.0]
+  fedproto in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 46b3926378fdb8e6, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [50.35, 13.0]
+      round 1 loss: [2.343, 0.047]
+      round 1 statistics' update size: [10.473, 0.21]
+      round 1 task_loss: [2.343, 0.047]
+      round 1 update size: [0.0425392, 0.00085]
+      round 2 loss: [2.57612, 0.052]
+      round 2 prototype_loss: [0.324222, 0.0065]
+      round 2 statistics' update size: [8.62308, 0.17]
+      round 2 task_loss: [2.2519, 0.045]
+      round 2 update size: [0.0409154, 0.00082]
+      round 3 loss: [2.54166, 0.051]
+      round 3 prototype_loss: [0.325388, 0.0065]
+      round 3 statistics' update size: [7.09172, 0.14]
+      round 3 task_loss: [2.21627, 0.044]
+      round 3 update size: [0.0418885, 0.00084]
+      test loss: [2.3041, 0.046]
+      bytes up: [364056.0, 7300.0]
+  fedprox in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 91dea5f06fcab6c6, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [39.6667, 12.0]
+      round 1 loss: [2.34307, 0.047]
+      round 1 statistics' update size: [4.42893, 0.089]
+      round 1 task_loss: [2.343, 0.047]
+      round 1 update size: [0.00837238, 0.00017]
+      round 2 loss: [2.3159, 0.046]
+      round 2 statistics' update size: [3.67547, 0.074]
+      round 2 task_loss: [2.31583, 0.046]
+      round 2 update size: [0.00874331, 0.00018]
+      round 3 loss: [2.34278, 0.047]
+      round 3 statistics' update size: [3.03763, 0.061]
+      round 3 task_loss: [2.3427, 0.047]
+      round 3 update size: [0.00807998, 0.00016]
+      test loss: [2.30406, 0.046]
+      bytes up: [8526960.0, 170000.0]
+  fedpte in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 249a46a36926d4f5, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [46.8, 16.0]
+      round 1 loss: [2.343, 0.055]
+      round 1 statistics' update size: [4.12063, 0.096]
+      round 1 task_loss: [2.343, 0.055]
+      round 1 update size: [0.00736428, 0.00017]
+      round 2 loss: [9.20927, 0.21]
+      round 2 prototype_loss: [6.89256, 0.16]
+      round 2 statistics' update size: [3.46786, 0.081]
+      round 2 task_loss: [2.31671, 0.054]
+      round 2 update size: [0.00800583, 0.00019]
+      round 3 loss: [9.22522, 0.22]
+      round 3 prototype_loss: [6.8827, 0.16]
+      round 3 statistics' update size: [2.90792, 0.068]
+      round 3 task_loss: [2.34252, 0.055]
+      round 3 update size: [0.00758418, 0.00018]
+      test loss: [2.30384, 0.054]
+      bytes up: [8894970.0, 210000.0]
+  fedpte published:
+    basis: {revision: 1, engine_revision: 1, settings: 9ce7ceae07053db8, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [76.4973, 29.0]
+  fedrep dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: e3f30e133d11b384, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [56.4587, 25.0]
+      round 1 loss: [2.30545, 0.0069]
+      round 1 task_loss: [2.30545, 0.0069]
+      round 1 update size: [0.0320117, 9.7e-05]
+      round 2 loss: [2.29012, 0.0069]
+      round 2 task_loss: [2.29012, 0.0069]
+      round 2 update size: [0.0311261, 9.4e-05]
+      round 3 loss: [2.28608, 0.0069]
+      round 3 task_loss: [2.28608, 0.0069]
+      round 3 update size: [0.0313429, 9.5e-05]
+      test loss: [2.22488, 0.0067]
+      bytes up: [3830470.0, 11000.0]
+  fedrod dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 62215802658f5957, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [52.8861, 22.0]
+      round 1 generic_loss: [1.94901, 0.0058]
+      round 1 loss: [4.26695, 0.013]
+      round 1 personal_loss: [2.31794, 0.007]
+      round 1 update size: [0.0319113, 9.7e-05]
+      round 2 generic_loss: [1.95777, 0.0059]
+      round 2 loss: [4.24851, 0.013]
+      round 2 personal_loss: [2.29075, 0.0069]
+      round 2 update size: [0.0306093, 9.3e-05]
+      round 3 generic_loss: [1.93183, 0.0058]
+      round 3 loss: [4.2208, 0.013]
+      round 3 personal_loss: [2.28897, 0.0069]
+      round 3 update size: [0.0307003, 9.3e-05]
+      test loss: [2.28808, 0.0069]
+      bytes up: [3876910.0, 12000.0]
+  fedsr lodo:
+    basis: {revision: 1, engine_revision: 1, settings: f96d156a00869bfb, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [19.75, 14.0]
+      round 1 loss: [2.77361, 0.055]
+      round 1 statistics' update size: [3.96967, 0.079]
+      round 1 update size: [0.0055611, 0.00011]
+      round 2 loss: [2.77755, 0.056]
+      round 2 statistics' update size: [3.35678, 0.067]
+      round 2 update size: [0.0069714, 0.00014]
+      round 3 loss: [2.7187, 0.054]
+      round 3 statistics' update size: [2.8473, 0.057]
+      round 3 update size: [0.0073866, 0.00015]
+      test loss: [2.31099, 0.046]
+      bytes up: [38624500.0, 770000.0]
+  fpl in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: 3181fd79ae3451a9, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [39.3, 19.0]
+      round 1 loss: [2.343, 0.067]
+      round 1 statistics' update size: [4.42893, 0.13]
+      round 1 task_loss: [2.343, 0.067]
+      round 1 update size: [0.00838159, 0.00024]
+      round 2 loss: [4.49314, 0.13]
+      round 2 prototype_loss: [2.16916, 0.062]
+      round 2 statistics' update size: [3.67467, 0.1]
+      round 2 task_loss: [2.32398, 0.066]
+      round 2 update size: [0.0426901, 0.0012]
+      round 3 loss: [4.48644, 0.13]
+      round 3 prototype_loss: [2.1417, 0.061]
+      round 3 statistics' update size: [3.03413, 0.086]
+      round 3 task_loss: [2.34474, 0.067]
+      round 3 update size: [0.0419262, 0.0012]
+      test loss: [2.30403, 0.066]
+      bytes up: [8890870.0, 250000.0]
+  ga lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 94166544c64df5e7, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [21.25, 17.0]
+      round 1 loss: [2.30318, 0.062]
+      round 1 statistics' update size: [3.97016, 0.11]
+      round 1 task_loss: [2.30318, 0.062]
+      round 1 update size: [0.00878915, 0.00024]
+      round 2 loss: [2.28703, 0.062]
+      round 2 statistics' update size: [3.35645, 0.091]
+      round 2 task_loss: [2.28703, 0.062]
+      round 2 update size: [0.00748338, 0.0002]
+      round 3 loss: [2.29135, 0.062]
+      round 3 statistics' update size: [2.84934, 0.077]
+      round 3 task_loss: [2.29135, 0.062]
+      round 3 update size: [0.00703415, 0.00019]
+      test loss: [2.30271, 0.062]
+      bytes up: [7105920.0, 190000.0]
+  hcvp lodo:
+    basis: {revision: 1, engine_revision: 1, settings: aa6da26b026dae42, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [12.0, 3.0]
+      round 1 loss: [5.84935, 0.018]
+      round 1 update size: [0.220349, 0.00066]
+      round 2 loss: [5.85253, 0.018]
+      round 2 update size: [0.135433, 0.00041]
+      round 3 loss: [5.66158, 0.017]
+      round 3 update size: [0.109043, 0.00033]
+      test loss: [2.28825, 0.0069]
+      bytes up: [0.0, 1.0e-06]
+  lg-fedavg dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: f027240de06e4991, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [39.377, 12.0]
+      round 1 loss: [2.30703, 0.0069]
+      round 1 task_loss: [2.30703, 0.0069]
+      round 1 update size: [0.0256556, 7.8e-05]
+      round 2 loss: [2.29301, 0.0069]
+      round 2 task_loss: [2.29301, 0.0069]
+      round 2 update size: [0.0264421, 8.0e-05]
+      round 3 loss: [2.29067, 0.0069]
+      round 3 task_loss: [2.29067, 0.0069]
+      round 3 update size: [0.0264842, 8.0e-05]
+      test loss: [2.29396, 0.0069]
+      bytes up: [46512.0, 140.0]
+  linear-probe lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 2f976323809f96e6, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [13.0, 3.0]
+      round 1 loss: [2.39861, 0.0072]
+      round 1 task_loss: [2.39861, 0.0072]
+      round 1 update size: [0.0582174, 0.00018]
+      round 2 loss: [2.37384, 0.0071]
+      round 2 task_loss: [2.37384, 0.0071]
+      round 2 update size: [0.0553443, 0.00017]
+      round 3 loss: [2.35954, 0.0071]
+      round 3 task_loss: [2.35954, 0.0071]
+      round 3 update size: [0.0532848, 0.00016]
+      test loss: [2.31534, 0.0069]
+      bytes up: [39120.0, 120.0]
+  local dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: d31c0a73b233357d, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [48.3237, 18.0]
+      round 1 loss: [2.30703, 0.0089]
+      round 1 task_loss: [2.30703, 0.0089]
+      round 1 update size: [0.0399684, 0.00015]
+      round 2 loss: [2.28962, 0.0088]
+      round 2 task_loss: [2.28962, 0.0088]
+      round 2 update size: [0.0396787, 0.00015]
+      round 3 loss: [2.28249, 0.0088]
+      round 3 task_loss: [2.28249, 0.0088]
+      round 3 update size: [0.0397657, 0.00015]
+      test loss: [2.28083, 0.0088]
+      bytes up: [0.0, 1.0e-06]
+  majority dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: d960287d7b2ba9ed, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [30.7364, 3.0]
+      test loss: [1.94224, 0.0058]
+      bytes up: [0.0, 1.0e-06]
+  moon in-domain:
+    basis: {revision: 1, engine_revision: 1, settings: b1694739af3e17fe, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [39.7667, 13.0]
+      round 1 loss: [2.343, 0.08]
+      round 1 statistics' update size: [4.42893, 0.15]
+      round 1 task_loss: [2.343, 0.08]
+      round 1 update size: [0.00838159, 0.00029]
+      round 2 contrast: [0.692106, 0.024]
+      round 2 loss: [5.77637, 0.2]
+      round 2 statistics' update size: [3.67541, 0.13]
+      round 2 task_loss: [2.31584, 0.079]
+      round 2 update size: [0.00878141, 0.0003]
+      round 3 contrast: [0.692562, 0.024]
+      round 3 loss: [5.8059, 0.2]
+      round 3 statistics' update size: [3.0378, 0.1]
+      round 3 task_loss: [2.34309, 0.08]
+      round 3 update size: [0.00808769, 0.00028]
+      test loss: [2.30406, 0.078]
+      bytes up: [8526960.0, 290000.0]
+  mpft lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 1c2d096c3a91411e, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [8.0, 3.0]
+      round 1 server_loss: [2.26085, 0.021]
+      round 1 update size: [2.37675, 0.022]
+      test loss: [2.31025, 0.022]
+      bytes up: [12408.0, 120.0]
+  pfedfda dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: d9647ac36ff90138, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [35.5549, 18.0]
+      round 1 beta_covariance: [0.50896, 0.0015]
+      round 1 beta_means: [0.971865, 0.0029]
+      round 1 loss: [3.31044, 0.01]
+      round 1 task_loss: [3.31044, 0.01]
+      round 1 update size: [18.3051, 0.055]
+      round 2 beta_covariance: [0.494363, 0.0015]
+      round 2 beta_means: [0.860038, 0.0026]
+      round 2 loss: [2.10936, 0.0064]
+      round 2 task_loss: [2.10936, 0.0064]
+      round 2 update size: [2.05969, 0.0062]
+      round 3 beta_covariance: [0.493711, 0.0015]
+      round 3 beta_means: [0.703, 0.0021]
+      round 3 loss: [1.92654, 0.0058]
+      round 3 task_loss: [1.92654, 0.0058]
+      round 3 update size: [0.611675, 0.0018]
+      test loss: [1.94438, 0.0059]
+      bytes up: [4466380.0, 13000.0]
+  pfedme dirichlet:
+    basis: {revision: 1, engine_revision: 1, settings: 599a185c6929854a, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [47.0322, 14.0]
+      round 1 loss: [2.30169, 0.0074]
+      round 1 task_loss: [2.30169, 0.0074]
+      round 1 update size: [0.00452018, 1.5e-05]
+      round 2 loss: [2.28902, 0.0073]
+      round 2 task_loss: [2.28902, 0.0073]
+      round 2 update size: [0.00452377, 1.5e-05]
+      round 3 loss: [2.28981, 0.0073]
+      round 3 task_loss: [2.28981, 0.0073]
+      round 3 update size: [0.00464674, 1.6e-05]
+      test loss: [2.29005, 0.0073]
+      bytes up: [3876910.0, 12000.0]
+  plan lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 34e258d780b27642, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [9.0, 3.0]
+      round 1 loss: [3.50613, 0.011]
+      round 1 update size: [0.811545, 0.0026]
+      round 2 loss: [3.47478, 0.011]
+      round 2 update size: [0.724209, 0.0023]
+      round 3 loss: [3.46829, 0.011]
+      round 3 update size: [0.733731, 0.0023]
+      test loss: [2.30443, 0.0072]
+      bytes up: [2038440.0, 6400.0]
+  promptfl lodo:
+    basis: {revision: 1, engine_revision: 1, settings: cf83ac757fa5d728, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 loss: [2.32779, 0.007]
+      round 1 update size: [0.0620441, 0.00019]
+      round 2 loss: [2.33618, 0.007]
+      round 2 update size: [0.0369658, 0.00011]
+      round 3 loss: [2.31655, 0.007]
+      round 3 update size: [0.0664113, 0.0002]
+      test loss: [2.3051, 0.0069]
+      bytes up: [46200.0, 140.0]
+  scaffold in-domain:
+    basis: {revision: 2, engine_revision: 1, settings: 40e0a754d289694b, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [40.0, 14.0]
+      round 1 loss: [2.343, 0.047]
+      round 1 statistics' update size: [4.12063, 0.082]
+      round 1 task_loss: [2.343, 0.047]
+      round 1 update size: [0.00595844, 0.00012]
+      round 2 loss: [2.32869, 0.047]
+      round 2 statistics' update size: [3.46746, 0.069]
+      round 2 task_loss: [2.32869, 0.047]
+      round 2 update size: [0.00687821, 0.00014]
+      round 3 loss: [2.3569, 0.047]
+      round 3 statistics' update size: [2.90738, 0.058]
+      round 3 task_loss: [2.3569, 0.047]
+      round 3 update size: [0.00638197, 0.00013]
+      test loss: [2.30384, 0.046]
+      bytes up: [16926300.0, 340000.0]
+  swad lodo:
+    basis: {revision: 1, engine_revision: 1, settings: d3f9ce4fa8c68611, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [30.75, 22.0]
+      round 1 loss: [2.32725, 0.14]
+      round 1 statistics' update size: [5.83124, 0.34]
+      round 1 task_loss: [2.32725, 0.14]
+      round 1 update size: [0.0140587, 0.00082]
+      round 1 validation_loss: [2.32018, 0.14]
+      round 2 loss: [2.24296, 0.13]
+      round 2 statistics' update size: [6.85571, 0.4]
+      round 2 task_loss: [2.24296, 0.13]
+      round 2 update size: [0.0254416, 0.0015]
+      round 2 validation_loss: [2.32809, 0.14]
+      round 3 loss: [2.1648, 0.13]
+      round 3 statistics' update size: [0.786996, 0.046]
+      round 3 task_loss: [2.1648, 0.13]
+      round 3 update size: [0.00580602, 0.00034]
+      round 3 validation_loss: [2.33417, 0.14]
+      test loss: [2.30316, 0.13]
+      bytes up: [0.0, 1.0e-06]
+  zero-shot lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 8e073ed5509a52a0, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [12.0, 3.0]
+      test loss: [2.34924, 0.007]
+      bytes up: [0.0, 1.0e-06]
