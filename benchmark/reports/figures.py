@@ -30,7 +30,9 @@ MOST_TICKS = 30
 def draw_figure(layout: Layout, lines: list[Line], path: Path) -> None:
     keys = list(dict.fromkeys(line.row.point[0] for line in lines if line.row.point))
     counts = {"cost": 2, "communication": 1, "grid": len(keys)}
-    figure, axes = _panels(counts.get(str(layout.figure), len(layout.columns)))
+    every = range(len(layout.columns))
+    columns = [k for k in every if any(line.cells[k].values for line in lines)] or list(every)
+    figure, axes = _panels(counts.get(str(layout.figure), len(columns)))
     match layout.figure:
         case "cost":
             _bars(axes[0], layout, lines, ACCURACY, lambda cell: fmean(cell.values))
@@ -41,7 +43,7 @@ def draw_figure(layout: Layout, lines: list[Line], path: Path) -> None:
             for key, panel in zip(keys, axes, strict=True):
                 _sweep(panel, lines, key)
         case _:
-            for column, panel in enumerate(axes):
+            for column, panel in zip(columns, axes, strict=True):
                 _curves(panel, layout, lines, column, layout.figure == "loss")
             _legend(figure, axes[0], lines, loc="outside right center")
     for panel in axes:
@@ -70,7 +72,9 @@ def _uploads(panel: Axes, lines: list[Line]) -> None:
         range(len(sending)), [f"{line.label}, {line.row.model}" for line in sending], size=8
     )
     panel.invert_yaxis()
-    panel.set_xlabel("MiB that a client uploads in a round")
+    panel.set_xlabel("MiB that a client uploads in a round (log scale)")
+    # A log axis writes its ticks as mathematics.
+    panel.xaxis.set(major_formatter="{x:g}", minor_formatter="")
     panel.margins(x=0.15)
 
 
