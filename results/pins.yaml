@@ -378,24 +378,21 @@ pins:
       test loss: [2.32105, 0.007]
       bytes up: [11245100.0, 34000.0]
   feddyn in-domain:
-    basis: {revision: 1, engine_revision: 1, settings: 8d809a2005ebe444, data: 63189b9762849223}
+    basis: {revision: 1, engine_revision: 1, settings: 5e31252d1b8f6fde, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
     values:
       accuracy: [53.6667, 12.0]
-      round 1 loss: [2.343, 0.047]
-      round 1 statistics' update size: [4.12063, 0.083]
-      round 1 task_loss: [2.343, 0.047]
-      round 1 update size: [0.00736307, 0.00015]
-      round 2 loss: [2.30022, 0.046]
-      round 2 statistics' update size: [3.46803, 0.069]
-      round 2 task_loss: [2.30022, 0.046]
-      round 2 update size: [0.0128142, 0.00026]
-      round 3 loss: [2.30389, 0.046]
-      round 3 statistics' update size: [2.90862, 0.058]
-      round 3 task_loss: [2.30389, 0.046]
-      round 3 update size: [0.0169482, 0.00034]
-      test loss: [2.30387, 0.046]
-      bytes up: [8526960.0, 170000.0]
+      round 1 loss: [2.30463, 0.0069]
+      round 1 task_loss: [2.30463, 0.0069]
+      round 1 update size: [0.00559909, 1.8e-05]
+      round 2 loss: [2.30365, 0.0069]
+      round 2 task_loss: [2.30365, 0.0069]
+      round 2 update size: [0.010861, 3.4e-05]
+      round 3 loss: [2.30268, 0.0069]
+      round 3 task_loss: [2.30268, 0.0069]
+      round 3 update size: [0.015442, 4.7e-05]
+      test loss: [2.30295, 0.0069]
+      bytes up: [7753820.0, 23000.0]
   fedheal in-domain:
     basis: {revision: 1, engine_revision: 1, settings: 21affd641b64f459, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
@@ -655,24 +652,21 @@ pins:
       test loss: [2.3041, 0.046]
       bytes up: [364056.0, 7300.0]
   fedprox in-domain:
-    basis: {revision: 1, engine_revision: 1, settings: 91dea5f06fcab6c6, data: 63189b9762849223}
+    basis: {revision: 1, engine_revision: 1, settings: bc26f26b7ec3792e, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
     values:
       accuracy: [39.6667, 12.0]
-      round 1 loss: [2.34307, 0.047]
-      round 1 statistics' update size: [4.42893, 0.089]
-      round 1 task_loss: [2.343, 0.047]
-      round 1 update size: [0.00837238, 0.00017]
-      round 2 loss: [2.3159, 0.046]
-      round 2 statistics' update size: [3.67547, 0.074]
-      round 2 task_loss: [2.31583, 0.046]
-      round 2 update size: [0.00874331, 0.00018]
-      round 3 loss: [2.34278, 0.047]
-      round 3 statistics' update size: [3.03763, 0.061]
-      round 3 task_loss: [2.3427, 0.047]
-      round 3 update size: [0.00807998, 0.00016]
-      test loss: [2.30406, 0.046]
-      bytes up: [8526960.0, 170000.0]
+      round 1 loss: [2.30471, 0.0069]
+      round 1 task_loss: [2.30463, 0.0069]
+      round 1 update size: [0.00577832, 1.8e-05]
+      round 2 loss: [2.30407, 0.0069]
+      round 2 task_loss: [2.304, 0.0069]
+      round 2 update size: [0.00600647, 1.9e-05]
+      round 3 loss: [2.30376, 0.0069]
+      round 3 task_loss: [2.30368, 0.0069]
+      round 3 update size: [0.0057972, 1.8e-05]
+      test loss: [2.30338, 0.0069]
+      bytes up: [7753820.0, 23000.0]
   fedpte in-domain:
     basis: {revision: 1, engine_revision: 1, settings: 249a46a36926d4f5, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
@@ -859,26 +853,23 @@ pins:
       test loss: [1.94224, 0.0058]
       bytes up: [0.0, 1.0e-06]
   moon in-domain:
-    basis: {revision: 1, engine_revision: 1, settings: b1694739af3e17fe, data: 63189b9762849223}
+    basis: {revision: 1, engine_revision: 1, settings: 034d7b49ca67c19f, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
     values:
       accuracy: [39.7667, 13.0]
-      round 1 loss: [2.343, 0.08]
-      round 1 statistics' update size: [4.42893, 0.15]
-      round 1 task_loss: [2.343, 0.08]
-      round 1 update size: [0.00838159, 0.00029]
-      round 2 contrast: [0.692106, 0.024]
-      round 2 loss: [5.77637, 0.2]
-      round 2 statistics' update size: [3.67541, 0.13]
-      round 2 task_loss: [2.31584, 0.079]
-      round 2 update size: [0.00878141, 0.0003]
-      round 3 contrast: [0.692562, 0.024]
-      round 3 loss: [5.8059, 0.2]
-      round 3 statistics' update size: [3.0378, 0.1]
-      round 3 task_loss: [2.34309, 0.08]
-      round 3 update size: [0.00808769, 0.00028]
-      test loss: [2.30406, 0.078]
-      bytes up: [8526960.0, 290000.0]
+      round 1 loss: [2.30463, 0.0069]
+      round 1 task_loss: [2.30463, 0.0069]
+      round 1 update size: [0.00608249, 1.9e-05]
+      round 2 contrast: [0.690328, 0.0021]
+      round 2 loss: [5.7561, 0.017]
+      round 2 task_loss: [2.30445, 0.0069]
+      round 2 update size: [0.0127768, 3.9e-05]
+      round 3 contrast: [0.571864, 0.0017]
+      round 3 loss: [5.16177, 0.016]
+      round 3 task_loss: [2.30245, 0.0069]
+      round 3 update size: [0.0877366, 0.00026]
+      test loss: [2.30327, 0.0069]
+      bytes up: [7753820.0, 23000.0]
   mpft lodo:
     basis: {revision: 1, engine_revision: 1, settings: 1c2d096c3a91411e, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1

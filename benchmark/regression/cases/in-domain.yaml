@@ -30,12 +30,15 @@ budgets:
 # A term that is too faint at this rate, or too strong, gets another weight than its default.
 rows:
   - method: fedavg
-  - {method: fedprox, hyperparameters: {mu: 3}}
+  - method: fedprox
+    hyperparameters: {mu: 3}
+    # A pull on the weights shows only in large steps, which a network without BatchNorm can take.
+    budgets: &large-steps {smoke: {lr_factor: 1, substitutes: {resnet10: cnn}}}
   - method: scaffold
   - method: fedbn
   - method: fedopt
-  - {method: feddyn, hyperparameters: {alpha: 0.5}}
-  - method: moon
+  - {method: feddyn, hyperparameters: {alpha: 0.5}, budgets: *large-steps}
+  - {method: moon, budgets: *large-steps}
   - method: fedproto
   - method: fpl
   - {method: fedplvm, hyperparameters: {lam: 3}}
