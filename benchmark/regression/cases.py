@@ -67,7 +67,8 @@ def _table_for(method: Method) -> str:
 
 def _planned(table: Table) -> list[Case]:
     def jobs(budget: str) -> list[Job]:
-        return plan_table(table, Request(budget=budget, seeds=[0], device="cpu", offline=True)).jobs
+        request = Request(budget, [0], device="cpu", offline=True, announce_budget=False)
+        return plan_table(table, request).jobs
 
     if table.id == PUBLISHED:
         return [Case(table.id, job, None) for job in jobs("cpu")]

@@ -132,7 +132,8 @@ def _try_partitions(part: Part) -> Iterator[str]:
 def _budget_name(request: Request, device: torch.device) -> str:
     if request.budget:
         name = look_up("budget", request.budget, {name: name for name in BUDGETS})
-        log.info("Budget: %s, on %s.", name, device)
+        if request.announce_budget:
+            log.info("Budget: %s, on %s.", name, device)
         return name
     name = "paper" if device.type == "cuda" else "cpu"
     log.info("Budget: %s, the default on %s. --budget chooses another.", name, device)

@@ -30,6 +30,7 @@ class Request:
     data_root: Path | None = None
     offline: bool = False
     dry_run: bool = False
+    announce_budget: bool = True
 
     def settings(self) -> dict[str, Any]:
         return {key: value for key, value in self._pairs() if "." not in key}

@@ -8,10 +8,12 @@ from scipy.spatial.distance import jensenshannon
 from scipy.special import multigammaln, softmax
 from scipy.stats import multivariate_t
 
+from baselines.prototypes.losses import Anchors
+from image_toys import visit
 from methods.fedpte.evidence import log_evidence
 from methods.fedpte.settings import FedPTESettings
 from methods.fedpte.topology import Evolution, bisect
-from toys import blobs
+from toys import at_angles, blobs, overheard
 
 DIM = 512
 
@@ -156,3 +158,20 @@ def test_unit_prototypes_are_too_close_to_split():
     assert (
         len(aggregator.global_prototypes({0: torch.cat([group(5, -10), group(5, 10, 1)])})[0]) == 1
     )
+
+
+def test_the_contrast_falls_as_a_feature_nears_its_own_prototype():
+    anchors = Anchors(at_angles(0, 90), torch.tensor([0, 1]))
+    with visit(blobs("fedpte", lam=3, tau=0.5)) as client:
+        near, far = (
+            client.prototype_loss(at_angles(angle), torch.tensor([0]), anchors) for angle in (0, 90)
+        )
+    assert (near, far) == approx((3 * math.log1p(math.exp(-2)), 3 * math.log1p(math.exp(2))))
+
+
+def test_every_client_counts_alike_in_the_mean():
+    federation = blobs("fedpte", sizes=(8, 16, 64))
+    heard = overheard(federation)
+    federation.run_round()
+    sent = torch.stack([reply["weights"]["head.bias"] for *_, reply in heard])
+    assert torch.allclose(federation.weights()["head.bias"], sent.mean(0))
