@@ -137,3 +137,15 @@ def test_the_server_distils_its_adapters_toward_the_clients_logits():
 def test_each_switch_changes_the_result():
     switches = [{}, {"specific": False}, {"cape": False}, {"midd": False}, {"unseen": "invariant"}]
     assert len({digest(pictures("fed-dip", **switch)) for switch in switches}) == len(switches)
+
+
+def test_the_teacher_stays_the_global_model_while_the_student_learns():
+    federation = trained(pictures("fed-dip"), rounds=2)
+    download = federation.aggregator.download(0)
+    with visit(federation) as client:
+        upload = client.local_update(download)
+        teacher = client.teacher.state_dict()
+    for name, received in download["weights"].items():
+        assert torch.equal(teacher[name], received), name
+    learnt = {n for n, t in upload["weights"].items() if not torch.equal(t, teacher[n])}
+    assert "invariant" in parts(learnt)

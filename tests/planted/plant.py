@@ -51,13 +51,13 @@ def caught(bugs, plant):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", help="Only the bugs of these.")
+    parser.add_argument("only", nargs="*", help="Methods, or names of bugs.")
     parser.add_argument("--jobs", type=int, default=2)
     asked = parser.parse_args()
     bugs = yaml.safe_load(Path(__file__).with_name("bugs.yaml").read_text("utf-8"))
-    bugs = [bug for bug in bugs if bug["method"] in (asked.methods or [bug["method"]])]
+    bugs = [bug for bug in bugs if not asked.only or {bug["method"], bug["name"]} & {*asked.only}]
     if not bugs:
-        parser.error("bugs.yaml has no bug in these methods")
+        parser.error("bugs.yaml has no such method or bug")
 
     results = []
     with ThreadPoolExecutor(asked.jobs) as pool:
