@@ -9,14 +9,13 @@ import torch
 
 from benchmark.regression.cases import Case
 from benchmark.regression.machines import OTHERS, measured_on, this_machine
-from benchmark.regression.pins import Basis, Pin, read_pins, write_pins
+from benchmark.regression.pins import Pin, read_pins, write_pins
 from benchmark.regression.trace import Values
 from benchmark.regression.verdicts import Verdict, judge, judge_published, may_be_pinned
 from benchmark.runs.machine import environment
 from benchmark.runs.records import RecordStore
 
 log = logging.getLogger("fedshift")
-PINS = Path("results") / "pins.yaml"
 
 
 class Gate:
@@ -24,7 +23,7 @@ class Gate:
         """The pins at `path` stand in front of the suite's own."""
         self.path, self.results, self.workers = path, results, workers
         self.own = read_pins(path)
-        self.pins = read_pins(results.folder / PINS.name) | self.own
+        self.pins = read_pins(results.folder / "pins.yaml") | self.own
 
     def check(self, cases: list[Case]) -> Iterator[Verdict]:
         for case, measured in measured_on(this_machine(), cases, self.workers):
@@ -35,9 +34,7 @@ class Gate:
         renewed = []
         measurements: dict[str, list[Values | str]] = {}
         for case, measured in measured_on(this_machine(), cases, self.workers):
-            pin = self.pins.get(case.name)
-            current = pin and pin.basis == Basis.of(case)
-            if current or isinstance(measured, str) or not may_be_pinned(case, pin):
+            if isinstance(measured, str) or not may_be_pinned(case, self.pins.get(case.name)):
                 yield self._judge(case, measured)
             else:
                 renewed.append(case)

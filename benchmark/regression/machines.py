@@ -61,7 +61,7 @@ def _measured(
     if not machine.variables and min(count, len(cases)) == 1:
         yield from ((case, measure(case)) for case in cases)
         return
-    pool = worker_pool(min(count, len(cases)) or 1, machine.variables)
+    pool = worker_pool(min(count, len(cases)), machine.variables)
     try:
         longest_first = sorted(cases, key=lambda case: -case.job.config.rounds)
         futures = {pool.submit(measure, case, machine.threads): case for case in longest_first}
