@@ -24,11 +24,13 @@ fedpte-1-controls: ## Why some rows of Table 1 trail FedAvg at the cpu budget
 fda-meta-3a: ## FDA-Meta's first Table 3: corrupted CIFAR, by share of the training data
 fda-meta-3b: ## FDA-Meta's second Table 3: FEMNIST, CIFAR-10 and CIFAR-100
 fda-meta-ablation: ## What each part of FDA-Meta adds to pFedFDA
+fda-meta-seeds: ## FDA-Meta beside FedAvg and pFedFDA, with intervals
 fda-meta-fig2: ## FDA-Meta's Figure 2: accuracy for 25 to 100 clients
 fda-meta-fig3: ## FDA-Meta's Figure 3: loss for 25 to 100 clients
 fda-meta-fig4: ## FDA-Meta's Figure 4: time for 25 to 100 clients
 fed-dip-1: ## Fed-DIP's Table 1: leave one domain out of PACS, VLCS and Office-Home
 fed-dip-1-controls: ## Why FedPR trails zero-shot on tiny-clip
+fed-dip-seeds: ## Fed-DIP beside zero-shot and FedCLIP on tiny-clip, with intervals
 fed-dip-2: ## Fed-DIP's Table 2: DomainNet
 fed-dip-3: ## Fed-DIP's Table 3: the ablation
 fed-dip-4: ## Fed-DIP's Table 4: distance between domains
@@ -38,6 +40,7 @@ fed-dip-fig4: ## Fed-DIP's Figure 4: measured uploads
 fed-dip-fig5: ## Fed-DIP's Figure 5: sensitivity
 fedhymoe-1: ## FedHyMoe's Table 1: leave one domain out of Office-Home, PACS and VLCS
 fedhymoe-1-controls: ## FedHyMoe and a linear probe under more frequent averaging
+fedhymoe-seeds: ## FedHyMoe beside a linear probe, with intervals
 fedhymoe-calibration: ## FedHyMoe's calibration error beside a linear probe's
 fedhymoe-participation: ## FedHyMoe with a quarter, half and all of 12 clients a round
 $(TABLE_IDS): $(INSTALLED)
