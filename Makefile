@@ -11,7 +11,7 @@ TABLE_OPTIONS = $(call option,--data-root,DATA) $(call option,--budget,BUDGET) \
 
 TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
 
-.PHONY: help install table1-digit $(TABLE_IDS) compare audit report publish ui
+.PHONY: help install table1-digit $(TABLE_IDS) smoke-all compare audit report publish ui
 .PHONY: test lint regress planted-bugs test-kills test-pages test-real-data bench-scale bench-fed-dip
 
 help:
@@ -21,6 +21,29 @@ install: $(INSTALLED) ## Make .venv and install fedshift into it. Other targets 
 
 table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS= DATASET= ENCODER= OUT= ARGS=
 fedpte-1-controls: ## Why some rows of Table 1 trail FedAvg at the cpu budget
+fedpte-2: ## FedPTE's Table 2: Office-Caltech-10
+fedpte-3: ## FedPTE's Table 3: the ablation
+fedpte-4: ## FedPTE's Table 4: mixed domains, 4 to 16 clients
+fedpte-5: ## FedPTE's Table 5: an unseen domain, with and without self-training
+fedpte-6: ## FedPTE's Table 6: the sizes of the medical datasets
+fedpte-7: ## FedPTE's Table 7: polyp and prostate segmentation
+fedpte-8: ## FedPTE's Table 8: the prior
+fedpte-9: ## FedPTE's Table 9: random, squared-error and Bayesian decisions
+fedpte-10: ## FedPTE's Table 10: adaptive penalties
+fedpte-11: ## FedPTE's Table 11: noise, by perturbation
+fedpte-12: ## FedPTE's Table 12: noise, by scale
+fedpte-13: ## FedPTE's Table 13: seconds a round on Office-Caltech-10
+fedpte-14: ## FedPTE's Table 14: DomainNet
+fedpte-15: ## FedPTE's Table 15: seconds a round on DomainNet
+fedpte-fig2: ## FedPTE's Figure 2: label skew
+fedpte-fig3: ## FedPTE's Figure 3: sensitivity
+fedpte-fig4: ## FedPTE's Figure 4: balanced and imbalanced clients
+fedpte-fig6: ## FedPTE's Figure 6: Fed-Camelyon and Fed-ISIC
+fedpte-fig7: ## FedPTE's Figure 7: the penalties
+fedpte-fig8: ## FedPTE's Figure 8: clusters over the rounds
+fedpte-fig9: ## FedPTE's Figure 9: convergence
+fedpte-fig10: ## FedPTE's Figure 10: the partitions
+fedpte-fig11: ## FedPTE's Figure 11: t-SNE
 fda-meta-3a: ## FDA-Meta's first Table 3: corrupted CIFAR, by share of the training data
 fda-meta-3b: ## FDA-Meta's second Table 3: FEMNIST, CIFAR-10 and CIFAR-100
 fda-meta-ablation: ## What each part of FDA-Meta adds to pFedFDA
@@ -45,6 +68,12 @@ fedhymoe-calibration: ## FedHyMoe's calibration error beside a linear probe's
 fedhymoe-participation: ## FedHyMoe with a quarter, half and all of 12 clients a round
 $(TABLE_IDS): $(INSTALLED)
 	@$(BIN)/fedshift table $@ $(TABLE_OPTIONS)
+
+smoke-all: $(INSTALLED) ## Run every table at the smoke budget, into runs/smoke or OUT=. Takes DATA=
+	@failed=; for table in $(TABLE_IDS); do \
+		$(BIN)/fedshift table $$table --budget smoke --out runs/smoke $(TABLE_OPTIONS) > /dev/null \
+		|| failed="$$failed $$table"; done; \
+	test -z "$$failed" || { echo "These ended with an error:$$failed"; exit 1; }
 
 compare: $(INSTALLED) ## Put METHOD=FILE.py beside the rows of Table 1, or of TABLE=
 	$(if $(value METHOD),,$(error Give your method's file: make compare METHOD=my_method.py))

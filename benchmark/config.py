@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from benchmark.limits import MOST_CLIENTS, MOST_ROUNDS
 from data_modules.errors import InputError, unknown
 
 Count = Annotated[int, Field(ge=1)]
-MOST_ROUNDS, MOST_CLIENTS, MOST_SEEDS = 100_000, 1_000_000, 1_000
-"""Far above real use, so that a slip of the keys is refused and does not run for ever."""
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -50,6 +49,12 @@ class RunSettings(Settings):
     local_steps: Count | None = Field(None, le=100_000)
     """The batches of an epoch, if that is not one pass over the data."""
     augment: bool | None = None
+    precision: Literal["bf16-mixed"] | None = None
+    """Of local training steps. It changes rounding, and is 32 bits if not given."""
+    timed: bool | None = None
+    """Record each round's seconds, and run with no other run beside it."""
+    snapshots: Count | None = Field(None, le=20)
+    """In this many evenly spaced rounds, record a t-SNE of the test images' features."""
 
     backbone: str = "resnet10"
     width: float = Field(1.0, gt=0, le=4)
@@ -64,12 +69,21 @@ class RunSettings(Settings):
 
     # Each of these belongs to some protocols, and the others refuse it.
     alpha: float | None = Field(None, ge=1e-6, le=1e6)
+    """The concentration of the Dirichlet label skew."""
     min_client_samples: int | None = Field(None, ge=2)
     train_fraction: float | None = Field(None, gt=0, le=1)
+    """The share of its training samples that each client keeps."""
     corruptions: Literal["ten", "fifty"] | None = None
+    mixed_ratio: float | None = Field(None, ge=0, lt=1)
+    """The share of a client's samples that come from other domains."""
+    dominant: str | None = None
+    """A domain that has half of the clients, or 'first'."""
     target: str | None = None
+    """The domain that is held out."""
     public_samples: Count | None = None
     public_data: Path | None = None
+    self_training: float | None = Field(None, gt=0, le=1)
+    """Score again after training on this share of the target, under the model's own labels."""
 
 
 class RunConfig(RunSettings):

@@ -95,16 +95,21 @@ def _tar(archive: Path) -> Iterator[Member]:
 
 
 def _parquet(archive: Path) -> Iterator[Member]:
-    """The hub's columns `image`, `domain` and `label`, as <domain>/<class>/<image>."""
+    """The hub's columns `image`, `domain` and `label`, as <domain>/<class>/<image>. The medical
+    datasets have a `center` in the domain's place, and their classes go by number."""
     from pyarrow import parquet
 
     allowance = _Allowance(archive)
     with parquet.ParquetFile(archive) as opened:
-        card = json.loads((opened.schema_arrow.metadata or {})[b"huggingface"])
-        classes = card["info"]["features"]["label"]["names"]
+        by_centre, classes = "center" in opened.schema_arrow.names, []
+        if not by_centre:
+            card = json.loads((opened.schema_arrow.metadata or {})[b"huggingface"])
+            classes = card["info"]["features"]["label"]["names"]
         rows = (row for batch in opened.iter_batches(256) for row in batch.to_pylist())
         for number, row in enumerate(rows):
             allowance.spend(len(row["image"]["bytes"]))
             # The files' own names repeat. Pillow reads the format off the content.
             name = f"{archive.stem}-{number:06}.jpg"
-            yield f"{row['domain']}/{classes[row['label']]}/{name}", row["image"]["bytes"]
+            domain = f"center{row['center']}" if by_centre else row["domain"]
+            label = row["label"] if by_centre else classes[row["label"]]
+            yield f"{domain}/{label}/{name}", row["image"]["bytes"]

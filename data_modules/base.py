@@ -36,6 +36,8 @@ class DomainDataModule(LightningDataModule, ABC):
     """Whether half the clients get a corruption."""
     mirrored: ClassVar[bool] = False
     """Whether an image keeps its class in a mirror, so that augmentation may flip it."""
+    segmented: ClassVar[bool] = False
+    """Whether its labels are known to be masks before any is read."""
 
     def __init__(self, root: Path | None = None, offline: bool = False) -> None:
         super().__init__()
@@ -77,7 +79,7 @@ class DomainDataModule(LightningDataModule, ABC):
     @property
     def dense(self) -> bool:
         """Whether the labels are masks."""
-        return any(domain["train"].dense for domain in self.domains.values())
+        return self.segmented or any(domain["train"].dense for domain in self.domains.values())
 
     def samples(self, domain: str, split: str) -> Samples:
         """One split, with labels that index `classes`."""
@@ -85,7 +87,7 @@ class DomainDataModule(LightningDataModule, ABC):
         numbers = {canonical(name): number for number, name in enumerate(self.classes)}
         renumber = np.array([numbers[canonical(self.class_name(name))] for name in stored.classes])
         samples = stored[split]
-        return replace(samples, labels=renumber[samples.labels])
+        return samples if samples.dense else replace(samples, labels=renumber[samples.labels])
 
     def whole(self, domain: str) -> Samples:
         """All of a domain's splits together."""

@@ -11,8 +11,13 @@ from data_modules.errors import InputError, unknown
 from data_modules.femnist import Femnist
 from data_modules.files import subfolder
 from data_modules.layouts.manifest import SUFFIXES
+from data_modules.medical.camelyon import Camelyon
+from data_modules.medical.isic import Isic
+from data_modules.medical.polyp import Polyp
+from data_modules.medical.prostate import Prostate
 from data_modules.names import canonical
 from data_modules.photographs.domainnet import DomainNet
+from data_modules.photographs.office_caltech import OfficeCaltech
 from data_modules.photographs.office_home import OfficeHome
 from data_modules.photographs.pacs import Pacs
 from data_modules.photographs.vlcs import Vlcs
@@ -22,8 +27,9 @@ from data_modules.provided import Dataset, Provided
 DATASETS: dict[str, type[DomainDataModule]] = {
     dataset.name: dataset
     for dataset in (
-        *(Digit, BuiltinDigits, Pacs, Vlcs, OfficeHome, DomainNet),
+        *(Digit, BuiltinDigits, OfficeCaltech, Pacs, Vlcs, OfficeHome, DomainNet),
         *(Cifar10, Cifar100, Cifar10S, Cifar100S, Femnist),
+        *(Camelyon, Isic, Polyp, Prostate),
     )
 }
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from data_modules.errors import InputError
 from data_modules.samples import Array
@@ -28,7 +28,7 @@ SUFFIXES = {
     ".pgm",
     ".jfif",
 }
-MAX_SIDE = 224
+MAX_SIDE, MAX_MASK_SIDE = 224, 320
 END_BYTES = 4096
 MASK_THRESHOLD = 127  # published masks have grey edges
 
@@ -57,13 +57,13 @@ class ImageFiles:
             return hashlib.sha256(head + file.read() + b"%d" % file.tell()).hexdigest()[:16]
 
 
-def stored_side(paths: list[Path]) -> int:
+def stored_side(paths: list[Path], most: int = MAX_SIDE) -> int:
     """The side of the square that these images are kept at: their median shorter side."""
     sides = []
     for path in paths:
         with _opened(path) as image:
             sides.append(min(image.size))
-    return min(MAX_SIDE, int(np.median(sides)))
+    return min(most, int(np.median(sides)))
 
 
 def read_image(path: Path, side: int) -> Array:
@@ -111,13 +111,32 @@ def read_mask(path: Path, side: int) -> Array:
     with _opened(path) as opened:
         mask = ImageOps.exif_transpose(opened).convert("L")
         values = np.asarray(mask.resize((side, side), Image.Resampling.NEAREST))
-    return (values > (MASK_THRESHOLD if values.max() > 1 else 0)).astype(np.int64)
+    return (values > (MASK_THRESHOLD if values.max() > 1 else 0)).astype(np.uint8)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path) as image:
+        with _open(path) as image:
             yield image
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as fault:
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        TypeError,
+        IndexError,
+        Image.DecompressionBombError,
+    ) as fault:
         raise InputError(f"{path} is not a readable image. Replace or remove it.") from fault
+
+
+def _open(path: Path) -> Image.Image:
+    try:
+        return Image.open(path)
+    except UnidentifiedImageError:
+        if path.suffix.lower() not in (".tif", ".tiff"):
+            raise
+    import tifffile  # CVC-ClinicDB's frames hold RGB but are tagged as grey, which Pillow refuses
+
+    with tifffile.TiffFile(path) as file:
+        return Image.fromarray(file.pages[0].asarray())

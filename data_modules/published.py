@@ -26,6 +26,8 @@ class Source:
 class PublishedDataModule(DomainDataModule):
     folder_names: ClassVar[tuple[str, ...]]
     """What its folder under the data root may be called."""
+    by_hand: ClassVar[str] = ""
+    """Where else to get it, and where to put it."""
 
     def __init__(self, root: Path | None = None, offline: bool = False) -> None:
         super().__init__(root, offline)
@@ -82,7 +84,8 @@ class PublishedDataModule(DomainDataModule):
             except UnavailableError as fault:
                 faults.append(str(fault))
         place = "the data root or the cache" if self.root else "the cache (no data root is given)"
-        raise UnavailableError(f"not in {place}, and {', '.join(dict.fromkeys(faults))}")
+        hint = f" ({self.by_hand})" if self.by_hand else ""
+        raise UnavailableError(f"not in {place}, and {', '.join(dict.fromkeys(faults))}{hint}")
 
     def _on_disk(self, file: RemoteFile) -> Path | None:
         """By name and checksum, since Fashion-MNIST's files have the names of MNIST's."""

@@ -21,7 +21,7 @@ class Samples:
     images: Images
     """uint8, (samples, height, width, 1 or 3)."""
     labels: Array
-    """int64, (samples,); or masks, (samples, height, width)."""
+    """int64, (samples,); or masks of uint8, (samples, height, width)."""
     owners: Array | None = None
     """Who each sample is from, such as its writer, as text."""
     groups: Array | None = None
@@ -60,7 +60,7 @@ class Samples:
         """One after another. Images are brought to the largest size and number of channels."""
         images = _joined([part.images for part in parts])
         owners, groups = [part.owners for part in parts], [part.groups for part in parts]
-        labels = np.concatenate([part.labels for part in parts])
+        labels = np.concatenate([resized_masks(part.labels, images.shape[1]) for part in parts])
         return cls(images, labels, _all_or_none(owners), _all_or_none(groups))
 
     def __len__(self) -> int:
@@ -83,6 +83,11 @@ class Samples:
     def dense(self) -> bool:
         return self.labels.ndim > 1
 
+    @property
+    def strata(self) -> Array:
+        """What a split keeps in proportion: the classes, and nothing of masks."""
+        return np.zeros(len(self), np.int64) if self.dense else self.labels
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -90,6 +95,14 @@ class Domain:
 
     splits: dict[str, Samples]
     classes: tuple[str, ...]
+
+
+def resized_masks(labels: Array, side: int) -> Array:
+    """Each pixel takes the nearest one's class. Labels that are no masks stay as they are."""
+    if labels.ndim == 1 or labels.shape[1:] == (side, side):
+        return labels
+    rows, columns = ((2 * np.arange(side) + 1) * size // (2 * side) for size in labels.shape[1:])
+    return labels[:, rows[:, None], columns]
 
 
 def array_digest(*arrays: Images) -> str:

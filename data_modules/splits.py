@@ -49,7 +49,7 @@ def grouped(
         list(parts.items()), np.split(groups[component], cuts), strict=True
     ):
         parts[place] = replace(samples, groups=numbers)[
-            np.lexsort([contents[place], _strata(samples)])
+            np.lexsort([contents[place], samples.strata])
         ]
     return {
         name: Domain({split: parts[name, split] for split in d.splits}, d.classes)
@@ -63,9 +63,9 @@ def with_test_splits(domains: dict[str, Domain]) -> dict[str, Domain]:
     pools = {name: d.splits["train"] for name, d in domains.items() if "test" not in d.splits}
     keys = {name: content_keys(s) if s.groups is None else s.groups for name, s in pools.items()}
     strata = [
-        np.unique(keys[name][_strata(s) == k])
+        np.unique(keys[name][s.strata == k])
         for name, s in pools.items()
-        for k in np.unique(_strata(s))
+        for k in np.unique(s.strata)
     ]
     given = (d.splits["test"].groups for d in domains.values() if "test" in d.splits)
     chosen = {key for groups in given if groups is not None for key in groups.tolist()}
@@ -82,10 +82,6 @@ def with_test_splits(domains: dict[str, Domain]) -> dict[str, Domain]:
         splits = domains[name].splits | {"train": pool[~in_test], "test": pool[in_test]}
         result[name] = replace(domains[name], splits=splits)
     return result
-
-
-def _strata(samples: Samples) -> Array:
-    return np.zeros(len(samples), int) if samples.dense else samples.labels
 
 
 def _numbers(digests: list[str]) -> Array:

@@ -1,6 +1,7 @@
 """Turns uint8 images into a network's input, a batch at a time, on the batch's device."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -32,11 +33,17 @@ class Preprocess:
 
     def from_pixels(self, pixels: Tensor) -> Tensor:
         """Clips to [0, 1] and normalises."""
-        mean, std = pixels.new_tensor([self.mean, self.std])[..., None, None]
+        mean, std = _statistics(self, pixels.device, pixels.dtype)
         normalised: Tensor = (pixels.clamp(0, 1) - mean) / std
         return normalised.contiguous(memory_format=torch.channels_last)
 
     def to_pixels(self, inputs: Tensor) -> Tensor:
-        mean, std = inputs.new_tensor([self.mean, self.std])[..., None, None]
+        mean, std = _statistics(self, inputs.device, inputs.dtype)
         pixels: Tensor = inputs * std + mean
         return pixels
+
+
+@cache
+def _statistics(of: Preprocess, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, ...]:
+    """Made once, since a copy to a GPU waits for the steps before it."""
+    return torch.tensor([of.mean, of.std], device=device, dtype=dtype)[..., None, None].unbind()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 import torch
+from threadpoolctl import threadpool_limits
 
 from baselines.generalization import adain
 from benchmark.backbones.pretrained import tiny_clip
@@ -15,6 +16,7 @@ from loopback import serving
 from toys import write_dataset
 
 torch.set_num_threads(1)
+threadpool_limits(1)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -83,13 +85,14 @@ class Outcome:
 
 
 @pytest.fixture
-def fedshift(tmp_path, monkeypatch, capsys):
+def fedshift(request, tmp_path, monkeypatch, capsys):
     """Runs the command in this process, in an empty folder, on the CPU, without MLflow and
     without the published records."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Tracker, "mirror", lambda self, record: None)
     monkeypatch.setattr(orchestrator, "PUBLISHED", RecordStore(tmp_path / "results"))
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    if "cuda" not in request.keywords:
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
 
     def command(words, *more):
         capsys.readouterr()

@@ -19,9 +19,9 @@ from benchmark.config import RunConfig
 from benchmark.federation.examples import Examples
 from benchmark.federation.simulation import Federation
 from benchmark.randomness import keyed
-from benchmark.runs.discovery import find_method
+from benchmark.runs.discovery import find_method, installed_methods
 from data_modules.files import cache_directory
-from toys import striped_images
+from toys import blob_examples, blobs, moved, striped_images
 
 CLASSES, SIDE = ["cat", "sea_lion", "oak"], 16
 ARCHITECTURE = {  # three widths, so that a mix-up shows
@@ -101,7 +101,8 @@ def pictures(name, sizes=(12, 12, 12), settings=None, **hyperparameters):
         hyperparameters=hyperparameters,
         **usual | (settings or {}),
     )
-    backbone, (*examples, public) = backbone_for(method), picture_examples(method, (*sizes, 6))
+    backbone = backbone_for(method)
+    *examples, public = (moved(own, config.device) for own in picture_examples(method, (*sizes, 6)))
     with keyed("network"):
         network = backbone.build(config, CLASSES)
     public = Examples(public.inputs, 0 * public.labels, public.prepare)
@@ -110,9 +111,27 @@ def pictures(name, sizes=(12, 12, 12), settings=None, **hyperparameters):
     )
 
 
+def on_pictures(name):
+    method = installed_methods()[name]
+    return name != "mpft" and bool(
+        {"pixels", "vit", "text-tower", "frozen-encoder"} & set(method.needs)
+    )
+
+
+def small(name, **options):
+    """The method at its defaults, but for a server schedule cut short."""
+    if on_pictures(name):
+        return pictures(name, **options)
+    return blobs(name, **options, **({"server_epochs": 20} if name == "mpft" else {}))
+
+
+def examples_of(name):
+    return picture_examples(installed_methods()[name]) if on_pictures(name) else blob_examples()
+
+
 def visit(federation, index=0):
     """A client as it was left, as a context manager."""
-    return federation.clients._visit(index, "test")
+    return federation.clients._visit(federation.clients._to(index), "test")
 
 
 def first_batch(client):

@@ -1,10 +1,12 @@
 """Federations small enough to check by hand."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import torch
 from markdown_it import MarkdownIt
+from PIL import Image
 from torch import nn
 
 from benchmark.backbones.network import Network
@@ -27,11 +29,16 @@ class Parabola(nn.Module):
         return rows[:, :1] / 2 * (self.theta - rows[:, 1:]) ** 2
 
 
+def moved(examples, device):
+    return replace(examples, inputs=examples.inputs.to(device), labels=examples.labels.to(device))
+
+
 def federate(method, network, examples, hyperparameters, task_loss=None, **settings):
     method = find_method(method).method if isinstance(method, str) else method
     config = RunConfig(
         method=method.name, dataset="toy", hyperparameters=hyperparameters, **settings
     )
+    examples = [moved(own, config.device) for own in examples]
     return Federation(method, config, network, examples, *([task_loss] if task_loss else []))
 
 
@@ -90,7 +97,7 @@ def trained(federation, rounds=3):
 
 
 def logits(federation, client, examples):
-    return federation.predict(client, [examples])[0]
+    return next(federation.predict([(client, [examples])]))[0]
 
 
 def digest(federation, rounds=3):
@@ -101,10 +108,12 @@ def overheard(federation):
     """A list that collects (client, action, download, reply) for every message from now on."""
     heard, deliver = [], federation.clients.deliver
 
-    def tapped(client, action, download):
-        reply = deliver(client, action, download)
-        heard.append((client, action, download, reply))
-        return reply
+    def tapped(clients, action, download):
+        for client in clients:
+            message = download(client)
+            [reply] = deliver([client], action, {client: message}.get)
+            heard.append((client, action, message, reply))
+            yield reply
 
     federation.clients.deliver = tapped
     return heard
@@ -129,6 +138,21 @@ def write_dataset(folder, domains, classes, sizes=(60, 30)):
         for split, size in zip(("train", "test"), sizes, strict=True):
             labels = np.arange(size) % classes
             np.savez(folder / domain / split, images=striped_images(labels, rng), labels=labels)
+    return folder
+
+
+def write_masks(folder, count=10, names=("images", "masks"), stem="{}", seed=0):
+    """Noise with a bright square, and its mask with the grey edge that published masks have."""
+    rng = np.random.default_rng(seed)
+    for name in names:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        mask, (row, column) = np.zeros((24, 24), np.uint8), rng.integers(1, 13, 2)
+        mask[row - 1 : row + 11, column - 1 : column + 11] = 100
+        mask[row : row + 10, column : column + 10] = 240
+        image = rng.integers(90, size=(24, 24, 3), dtype=np.uint8) + 150 * (mask[..., None] > 127)
+        for name, pixels in zip(names, (image.astype(np.uint8), mask), strict=True):
+            Image.fromarray(pixels).save(folder / name / f"{stem.format(number)}.png")
     return folder
 
 

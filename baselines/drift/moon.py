@@ -8,6 +8,7 @@ from torch.nn.functional import cosine_similarity, softplus
 
 from benchmark.config import tunable
 from benchmark.federation import Batch, Client, Method, Settings, Weights
+from benchmark.federation.segmentation import class_features
 from benchmark.federation.weights import load_weights
 
 
@@ -34,8 +35,9 @@ class MoonClient(Client[MoonSettings]):
     def feature_loss(self, features: Tensor, batch: Batch) -> Tensor | float:
         if not self.previous_weights:
             return 0.0
-        references = self.global_features(batch.inputs), self.previous_features(batch.inputs)
-        contrast = model_contrast(features, *references, self.settings.tau)
+        views = features, self.global_features(batch.inputs), self.previous_features(batch.inputs)
+        z, z_global, z_previous = (class_features(view, batch.labels)[0] for view in views)
+        contrast = model_contrast(z, z_global, z_previous, self.settings.tau)
         self.log("contrast", contrast)
         return self.settings.mu * contrast
 
@@ -54,5 +56,5 @@ MOON = Method(
     source="Model-Contrastive Federated Learning",
     client=MoonClient,
     settings=MoonSettings,
-    needs={"features"},
+    needs={"class-features"},
 )

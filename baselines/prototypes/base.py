@@ -10,6 +10,7 @@ from baselines.prototypes.finch import finch_centres
 from baselines.prototypes.losses import Anchors, Prototypes
 from benchmark.federation import Aggregator, Batch, Client, Message, Weights
 from benchmark.federation.context import S
+from benchmark.federation.segmentation import class_features
 
 
 def by_class(features: Tensor, labels: Tensor, summary: Callable[[Tensor], Tensor]) -> Prototypes:
@@ -54,7 +55,7 @@ class PrototypeClient(Client[S], ABC):
     def feature_loss(self, features: Tensor, batch: Batch) -> Tensor | float:
         if self.anchors is None:  # round 1
             return 0.0
-        loss = self.prototype_loss(features, batch.labels, self.anchors)
+        loss = self.prototype_loss(*class_features(features, batch.labels), self.anchors)
         self.log("prototype_loss", loss)
         return loss
 
@@ -69,7 +70,7 @@ class ClassMeanClient(PrototypeClient[S]):
         self.seen: list[tuple[Tensor, Tensor]] = []
 
     def feature_loss(self, features: Tensor, batch: Batch) -> Tensor | float:
-        self.seen.append((features.detach(), batch.labels))
+        self.seen.append(class_features(features.detach(), batch.labels))
         return super().feature_loss(features, batch)
 
     def local_prototypes(self) -> Prototypes:
@@ -81,7 +82,7 @@ class ClusteringClient(PrototypeClient[S]):
     """Uploads the FINCH centres of each class's features under the trained model."""
 
     def local_prototypes(self) -> Prototypes:
-        return by_class(self.local_features(), self.examples.labels, finch_centres)
+        return by_class(*self.labelled_features(), finch_centres)
 
 
 class PrototypeAggregator(Aggregator[S], ABC):

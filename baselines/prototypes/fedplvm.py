@@ -51,5 +51,5 @@ FEDPLVM = Method(
     client=FedPLVMClient,
     aggregator=FedPLVMAggregator,
     settings=FedPLVMSettings,
-    needs={"features"},
+    needs={"class-features"},
 )

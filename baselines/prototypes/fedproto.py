@@ -31,6 +31,6 @@ FEDPROTO = Method(
     client=FedProtoClient,
     aggregator=FedProtoAggregator,
     settings=FedProtoSettings,
-    needs={"features"},
+    needs={"class-features"},
     personal=lambda network, settings: () if settings.average_weights else network.state_dict(),
 )

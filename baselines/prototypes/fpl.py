@@ -28,5 +28,5 @@ FPL = Method(
     client=FPLClient,
     aggregator=ClusteringAggregator,
     settings=FPLSettings,
-    needs={"features"},
+    needs={"class-features"},
 )

@@ -58,3 +58,10 @@ def info_nce(
 def squared_error(features: Tensor, labels: Tensor, anchors: Anchors) -> Tensor:
     """The mean squared error, over features too, to the mean prototype of the sample's class."""
     return anchors.mean_loss((features - anchors.class_mean(labels)).square().mean(1), labels)
+
+
+def nearest_squared_error(features: Tensor, labels: Tensor, anchors: Anchors) -> Tensor:
+    """As `squared_error`, to the nearest prototype of the sample's class."""
+    gaps = torch.cdist(features.detach(), anchors.vectors)
+    nearest = gaps.masked_fill(~anchors.positives(labels), torch.inf).argmin(1)
+    return anchors.mean_loss((features - anchors.vectors[nearest]).square().mean(1), labels)

@@ -42,6 +42,8 @@ class TableOptions(Options, total=False):
     dataset: Name
     grid: Mapping[str, Sequence[Any]]
     tuned: Name
+    ray: str
+    shard: str
 
 
 def run(
@@ -111,9 +113,8 @@ def _understood(
         offline=given.get("offline", offline_by_default()),
     )
     store = RecordStore(Path(given.get("out", "runs")))
-    return request, Orchestrator(
-        store, given.get("jobs"), given.get("force", False), given.get("debug", False)
-    )
+    how = {key: given[key] for key in ("force", "debug", "ray", "shard") if key in given}
+    return request, Orchestrator(store, given.get("jobs"), **how)
 
 
 def _names(names: Name | Sequence[Name]) -> list[str]:

@@ -9,6 +9,7 @@ from benchmark.backbones.pretrained.catalog import find_encoder, find_pretrained
 from benchmark.backbones.pretrained.encoder import Access, Pretrained
 from benchmark.backbones.resnet import resnet10, resnet10_fpl, resnet50
 from benchmark.backbones.trained import OFFERS, FineTuned, FromScratch
+from benchmark.backbones.unet import unet
 from data_modules.names import canonical
 from data_modules.plugins import with_plugins
 
@@ -52,6 +53,13 @@ FROM_SCRATCH = {
         make=cnn_emnist,
         has_width=False,
         channels=1,
+    ),
+    "unet": FromScratch(
+        title="U-Net",
+        description="Ronneberger's U-Net with BatchNorm, for data that is labelled by masks",
+        image_size=320,
+        offers=frozenset({"dense-output", "class-features", "batch-norm"}),
+        make=unet,
     ),
 }
 FROZEN_DESCRIPTION = (

@@ -14,6 +14,7 @@ from benchmark.backbones.backbone import Backbone, Inputs
 from benchmark.backbones.embeddings import Embedder
 from benchmark.backbones.network import Network
 from benchmark.backbones.pretrained.encoder import Pretrained
+from benchmark.backbones.trained import OFFERS
 from benchmark.config import RunSettings
 from data_modules.samples import Images
 from data_modules.transforms import Preprocess
@@ -70,7 +71,7 @@ class Frozen(Backbone):
         title, offers = pretrained.encoder.title, pretrained.encoder.offers - {"batch-norm"}
         return cls(
             title=title if "text-tower" in offers else f"frozen {title}, linear head",
-            offers=offers | {"features", "frozen-encoder", "pixels"},
+            offers=offers | OFFERS | {"frozen-encoder"},
             fingerprint=pretrained.fingerprint,
             unavailable=pretrained.unavailable,
             reads_images=reads_images,

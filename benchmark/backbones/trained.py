@@ -12,7 +12,7 @@ from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.config import RunSettings
 from data_modules.transforms import Preprocess
 
-OFFERS = frozenset({"features", "pixels"})
+OFFERS = frozenset({"features", "class-features", "pixels"})
 
 
 @dataclass(frozen=True, kw_only=True)

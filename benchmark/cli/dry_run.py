@@ -17,7 +17,7 @@ def show_plan(plan: Plan, orchestrator: Orchestrator, as_json: bool) -> None:
     if as_json:
         runs = [
             {"id": job.id, "status": state(job), "config": job.config.model_dump(mode="json")}
-            for job in plan.jobs
+            for job in orchestrator.jobs(plan)
         ]
         return print_json({"table": plan.table.id, "notes": plan.notes, "runs": runs})
 

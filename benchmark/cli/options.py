@@ -44,7 +44,7 @@ Encoder = Annotated[
     str | None, Option(help="In CLIP's place: tiny-clip, a timm model, or [ARCHITECTURE:]FILE.")
 ]
 Loop = Annotated[str | None, Option(help="fabric (the default), or a stock Lightning trainer.")]
-Jobs = Annotated[int | None, Option(min=1, help="Runs side by side. Default: one a core.")]
+Jobs = Annotated[int | None, Option(min=1, help="Processes. Default: one for each core, or GPU.")]
 Force = Annotated[bool, Option("--force", help="Train again what is already finished.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
 Debug = Annotated[bool, Option("--debug", help="One process, no reuse, full tracebacks.")]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from benchmark.cli import options as o
+from benchmark.limits import MOST_SEEDS
 from benchmark.runs.request import Request
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def run(
     out: o.Out = o.DEFAULT_OUT,
     offline: o.Offline = False,
     device: o.Device = "auto",
-    jobs: Annotated[int | None, Option(min=1, help="A single run uses one process.")] = None,
+    jobs: o.Jobs = None,
     force: o.Force = False,
     as_json: o.Json = False,
     debug: o.Debug = False,
@@ -75,7 +76,7 @@ def table(
     methods: o.Methods = None,
     add: o.Add = None,
     seeds: Annotated[
-        int | None, Option(min=1, max=1000, help="How many. Default: the budget's.")
+        int | None, Option(min=1, max=MOST_SEEDS, help="How many. Default: the budget's.")
     ] = None,
     assignments: o.Assignments = None,
     grid: Annotated[
@@ -98,6 +99,12 @@ def table(
     offline: o.Offline = False,
     device: o.Device = "auto",
     jobs: o.Jobs = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Train on this running Ray cluster.")
+    ] = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Make only the I-th of every N runs.")
+    ] = None,
     force: o.Force = False,
     as_json: o.Json = False,
     debug: o.Debug = False,
@@ -130,7 +137,7 @@ def table(
         dry_run=dry_run,
     )
     store = RecordStore(out)
-    orchestrator = Orchestrator(store, jobs, force, debug)
+    orchestrator = Orchestrator(store, jobs, force, debug, ray, shard)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a method may print
         plan = plan_table(spec, request)
         layout = plan.layout().shown(selection, metric, against).named_for(out, saved_as)
@@ -156,7 +163,7 @@ def _summary(record: "Record", metric: str) -> str:
     )
     if record.mean is None:
         return f"{head}: {record.status.replace('-', ' ')}: {record.reason}"
-    measure = MEASURES[metric]
+    measure = MEASURES[record.data.get("score", metric) if metric == "accuracy" else metric]
     own = {name: measure.value(record, name, "last") or 0 for name in record.scores}
     scores = [*own.items(), ("mean", fmean(own.values()))]
     if record.scores_clients:

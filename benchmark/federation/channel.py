@@ -7,6 +7,7 @@ from benchmark.federation.messages import Message, copied, size_in_bytes, sizes_
 
 Download = Message | Callable[[int], Message]
 """One message for every client, or a function from a client's number to its own."""
+Deliver = Callable[[list[int], str, Callable[[int], Message]], Iterator[Message]]
 
 
 @dataclass
@@ -22,9 +23,7 @@ class Traffic:
 
 
 class Channel:
-    def __init__(
-        self, sampled: list[int], deliver: Callable[[int, str, Message], Message], traffic: Traffic
-    ) -> None:
+    def __init__(self, sampled: list[int], deliver: Deliver, traffic: Traffic) -> None:
         self.sampled = sampled
         """The numbers of the clients that take part in this round, in order."""
         self._deliver = deliver
@@ -36,10 +35,15 @@ class Channel:
         return list(self.stream(action, download))
 
     def stream(self, action: str, download: Download) -> Iterator[Message]:
-        """As `exchange`, but a client works only when its reply is asked for."""
-        for client in self.sampled:
-            message = copied(download(client) if callable(download) else download)
+        """As `exchange`, but only a few replies exist at a time. Clients may work side by side, so
+        a download must not depend on the replies of the same exchange."""
+
+        def sent_to(client: int) -> Message:
+            message: Message = copied(download(client) if callable(download) else download)
             self._traffic.bytes_down += size_in_bytes(message)
-            reply = self._deliver(client, action, message)
+            return message
+
+        replies = self._deliver(self.sampled, action, sent_to)
+        for client, reply in zip(self.sampled, replies, strict=True):
             self._traffic.add_upload(reply)
             yield reply | {"client": client}

@@ -14,6 +14,7 @@ from benchmark.federation.context import Context, S, require_finite
 from benchmark.federation.examples import Batch, Examples, ShuffledBatches
 from benchmark.federation.messages import Message
 from benchmark.federation.optimizers import learning_rate, make_optimizer
+from benchmark.federation.segmentation import class_features
 from benchmark.federation.weights import Weights, load_weights, trainable
 from benchmark.randomness import keyed_rng
 
@@ -117,11 +118,17 @@ class Client(LightningModule, Generic[S]):
         """The number of training samples of every class."""
         return self.examples.labels.bincount(minlength=self.context.num_classes)
 
-    @torch.no_grad()
     def local_features(self) -> Tensor:
         """The feature of every training sample, in evaluation mode and in `examples`' order."""
+        return self.labelled_features()[0]
+
+    @torch.no_grad()
+    def labelled_features(self) -> tuple[Tensor, Tensor]:
+        """As `local_features`, with their classes. A mask gives a row for each of its classes."""
         self.model.eval()
-        return torch.cat([self.model.features(batch.inputs) for batch in self.examples.in_order()])
+        batches = (class_features(self.model.features(x), y) for x, y in self.examples.in_order())
+        features, labels = map(torch.cat, zip(*batches, strict=True))
+        return features, labels
 
     @torch.no_grad()
     def validation_logits(self) -> Tensor:

@@ -54,13 +54,25 @@ class Logbook:
         self._facts: dict[str, Any] = {}
 
     def add_step(self, name: str, value: Tensor | float) -> None:
-        self._steps[name].append(torch.as_tensor(value).detach().float().mean())
+        step = torch.as_tensor(value).detach().float()
+        self._steps[name].append((step.mean() if step.ndim else step.clone())[None])
 
     def add_fact(self, name: str, value: Any) -> None:
         self._facts[name] = value.tolist() if hasattr(value, "tolist") else value
 
+    def packed(self) -> "Logbook":
+        """With one tensor a name, which is cheap to send."""
+        for steps in self._steps.values():
+            steps[:] = [torch.cat([step.to(steps[0].device) for step in steps]).cpu()]
+        return self
+
+    def extend(self, other: "Logbook") -> None:
+        for name, steps in other._steps.items():
+            self._steps[name] += steps
+        self._facts |= other._facts
+
     def close_round(self) -> dict[str, Any]:
-        means = {name: torch.stack(values).mean().item() for name, values in self._steps.items()}
+        means = {name: torch.cat(values).mean().item() for name, values in self._steps.items()}
         entries = means | self._facts
         self._steps, self._facts = defaultdict(list), {}
         return entries

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 INFERENCE_BATCH = 256
+INFERENCE_PIXELS = 2**19  # of a batch of masks, whose features are as large as their images
 
 
 class Batch(NamedTuple):
@@ -37,19 +38,23 @@ class Examples:
 
         places = [(k, row) for k, part in enumerate(parts) for row in range(len(part))]
         labels = torch.cat([part.labels for part in parts])
-        return Examples(labels.new_tensor(places), labels, prepare, parts[0].augment)
+        return Examples(
+            torch.tensor(places, device=labels.device), labels, prepare, parts[0].augment
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def batch(self, rows: Tensor) -> Batch:
-        return Batch(self.prepare(self.inputs[rows]), self.labels[rows])
+        labels = self.labels[rows]  # masks are kept as bytes
+        return Batch(self.prepare(self.inputs[rows]), labels.long() if labels.ndim > 1 else labels)
 
     def training_batch(self, rows: Tensor, rng: np.random.Generator) -> Batch:
         batch = self.batch(rows)
         return Batch(self.augment(batch.inputs, rng), batch.labels) if self.augment else batch
 
     def in_order(self, batch_size: int = INFERENCE_BATCH) -> Iterator[Batch]:
+        batch_size = min(batch_size, max(1, INFERENCE_PIXELS // self.labels.shape[1:].numel()))
         return map(self.batch, torch.arange(len(self), device=self.labels.device).split(batch_size))
 
 
@@ -69,12 +74,13 @@ class ShuffledBatches:
     def __iter__(self) -> Iterator[Batch]:
         rng = self.rng()
         for rows in self.rows(rng):
-            yield self.examples.training_batch(rows.to(self.examples.labels.device), rng)
+            yield self.examples.training_batch(rows, rng)
 
     def rows(self, rng: np.random.Generator) -> list[Tensor]:
         size = len(self.examples)
         count = self.steps * self.batch_size if self.steps else size
-        return batch_rows(shuffles(size, count, rng), self.batch_size)
+        order = shuffles(size, count, rng).to(self.examples.labels.device)  # one copy an epoch
+        return batch_rows(order, self.batch_size)
 
 
 def shuffles(size: int, count: int, rng: np.random.Generator) -> Tensor:

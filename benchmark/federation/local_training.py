@@ -45,7 +45,7 @@ def fit(client: "Client", epochs: int) -> list[Tensor]:
         kind: type = type(client)
         optimizer = None if overrides_other_hooks(kind) else client.configure_optimizers()
         if isinstance(optimizer, Optimizer):  # a scheduler, or several optimisers, is not
-            return _short_loop(client, optimizer, epochs, _fabric(device))
+            return _short_loop(client, optimizer, epochs, _fabric(device, client.config.precision))
     return _trainer_loop(client, epochs, device)
 
 
@@ -93,13 +93,11 @@ def _trainer_loop(client: "Client", epochs: int, device: torch.device) -> list[T
         if (loss := _loss_of(output)) is not None:
             losses.append(loss.detach())
 
-    for package in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(package).setLevel(logging.WARNING)  # a banner for every client
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PossibleUserWarning)  # advice on workers and idle GPUs
         warnings.filterwarnings("ignore", message=".*(LeafSpec|`batch_size` from an ambiguous).*")
         trainer = Trainer(
-            **_placement(device),
+            **_placement(device, client.config.precision),
             max_epochs=epochs,
             callbacks=[LambdaCallback(on_train_batch_end=keep_loss)],
             logger=False,
@@ -120,9 +118,12 @@ def _loss_of(output: Any) -> Tensor | None:
 
 
 @cache
-def _fabric(device: torch.device) -> Fabric:
-    return Fabric(**_placement(device))
+def _fabric(device: torch.device, precision: str | None) -> Fabric:
+    return Fabric(**_placement(device, precision))
 
 
-def _placement(device: torch.device) -> dict[str, Any]:
-    return {"accelerator": device.type, "devices": 1 if device.index is None else [device.index]}
+def _placement(device: torch.device, precision: str | None) -> dict[str, Any]:
+    for package in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(package).setLevel(logging.WARNING)  # a banner for every client
+    devices = 1 if device.index is None else [device.index]
+    return {"accelerator": device.type, "devices": devices, "precision": precision}

@@ -1,5 +1,6 @@
 """A message is a tree of tensors and numbers, so it can be copied, checked and measured."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -40,8 +41,9 @@ def sizes_by_part(message: Message) -> Iterator[tuple[str, int]]:
 
 
 def is_finite(tree: Any) -> bool:
-    values = (leaf for leaf in _leaves(tree) if isinstance(leaf, Tensor | float))
-    return all(torch.as_tensor(value).isfinite().all() for value in values)
+    values = (torch.as_tensor(leaf) for leaf in _leaves(tree) if isinstance(leaf, Tensor | float))
+    # A finite sum proves it in one pass, with no copy. Only a sum that overflows needs more.
+    return all(math.isfinite(value.detach().sum()) or value.isfinite().all() for value in values)
 
 
 def _leaves(tree: Any) -> Iterator[Any]:

@@ -11,7 +11,8 @@ from benchmark.federation.client import Client
 from benchmark.federation.context import Context
 
 Need = Literal[
-    "features",
+    "features",  # one vector and one label an image
+    "class-features",  # the same, or one vector for each class in a mask
     "batch-norm",
     "pixels",  # images as inputs, even on a frozen encoder
     "vit",  # a vision transformer

@@ -1,20 +1,35 @@
 """Any number of clients on one live model. Only declared state grows with their number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from benchmark.backbones.network import Network
 from benchmark.federation.client import Client
-from benchmark.federation.context import Context, located, require_finite
+from benchmark.federation.context import Context, Logbook, located, require_finite
+from benchmark.federation.crew import Crew, Task
 from benchmark.federation.examples import Examples
 from benchmark.federation.messages import Message, copied
 from benchmark.federation.state import capture, restore
 from benchmark.federation.weights import load_weights, trainable
 from benchmark.randomness import keyed
+
+Kept = dict[str, Any]
+"""A client's personal `weights` and its private `attributes`."""
+Downloads = Callable[[int], Message]
+
+
+class Visit(NamedTuple):
+    """All that a process needs to stand in for a client."""
+
+    client: int
+    round: int
+    kept: Kept
 
 
 class ClientPool:
@@ -26,57 +41,85 @@ class ClientPool:
         examples: list[Examples],
         validation: list[Examples],
     ) -> None:
-        self.kept: dict[int, dict[str, Any]] = {}
-        """By client: its personal `weights` and its private `attributes`."""
+        self.kept: dict[int, Kept] = {}
+        self.crew = Crew()
         self.kind, self._model, self._context = client, model, context
         self._examples, self._validation = examples, validation
         self._initial = copied(model.state_dict())
         self._trainable = set(trainable(model))
 
-    def deliver(self, index: int, action: str, download: Message) -> Message:
-        with self._visit(index, action) as client:
-            reply: Message = copied(getattr(client, action)(download) or {})
-            weights = client.model.state_dict()
-            personal = copied({name: weights[name] for name in sorted(self._context.personal)})
-            require_finite([reply, personal], "the update")
-            self.kept[index] = {"weights": personal, "attributes": capture(client, client.private)}
-        return reply
+    def deliver(self, indices: list[int], action: str, download: Downloads) -> Iterator[Message]:
+        """Each client's reply, in order."""
+
+        def task(place: int) -> Task[tuple[Message, Kept, Logbook]]:
+            return partial(self._reply, self._to(indices[place]), action, download(indices[place]))
+
+        outcomes = self.crew.map(task, [len(self._examples[index]) for index in indices])
+        for index, (reply, kept, logbook) in zip(indices, outcomes, strict=True):
+            self.kept[index] = kept
+            self._context.logbook.extend(logbook)
+            yield reply
+
+    def predict(
+        self, requests: list[tuple[int, list[Examples]]], deployment: Downloads
+    ) -> Iterator[list[Tensor]]:
+        """For each client and its sets, the logits of each set."""
+
+        def task(place: int) -> Task[list[Tensor]]:
+            index, sets = requests[place]
+            return partial(self._predictions, self._to(index), deployment(index), sets)
+
+        return self.crew.map(task, [sum(map(len, sets)) for _, sets in requests])
 
     @contextmanager
     def deployed(self, index: int, deployment: Message) -> Iterator[Client]:
         """The client, with the model that it is scored with."""
-        with self._visit(index, "predict") as client:
+        with self._deployed(self._to(index), deployment) as client:
+            yield client
+
+    def _to(self, index: int) -> Visit:
+        kept = self.kept.get(index, {"weights": {}, "attributes": {}})
+        return Visit(index, self._context.round, kept)
+
+    def _reply(self, visit: Visit, action: str, download: Message) -> tuple[Message, Kept, Logbook]:
+        with self._visit(visit, action) as client:
+            reply: Message = copied(getattr(client, action)(download) or {})
+            weights = client.model.state_dict() if self._context.personal else {}
+            personal = copied({name: weights[name] for name in sorted(self._context.personal)})
+            require_finite([reply, personal], "the update")
+            kept = {"weights": personal, "attributes": capture(client, client.private)}
+        return reply, kept, client.context.logbook.packed()
+
+    def _predictions(self, visit: Visit, deployment: Message, sets: list[Examples]) -> list[Tensor]:
+        with self._deployed(visit, deployment) as client:
+            return [logits_of(client, examples) for examples in sets]
+
+    @contextmanager
+    def _deployed(self, visit: Visit, deployment: Message) -> Iterator[Client]:
+        with self._visit(visit, "predict") as client:
             client.deploy(copied(deployment))
             yield client.eval()
 
-    def predict(self, index: int, deployment: Message, sets: list[Examples]) -> list[Tensor]:
-        with self.deployed(index, deployment) as client:
-            logits = [_logits(client, examples) for examples in sets]
-            require_finite(logits, "a prediction")
-        return logits
-
-    def features(self, index: int, deployment: Message, examples: Examples) -> Tensor:
-        with self.deployed(index, deployment) as client, torch.no_grad():
-            return torch.cat([client.model.features(batch.inputs) for batch in examples.in_order()])
-
     @contextmanager
-    def _visit(self, index: int, purpose: str) -> Iterator[Client]:
+    def _visit(self, visit: Visit, purpose: str) -> Iterator[Client]:
         """The client as it was left, with no trace of the one visited before."""
-        kept = self.kept.get(index, {"weights": {}, "attributes": {}})
+        index, number, kept = visit
         load_weights(self._model, self._initial | kept["weights"])
         self._model.train()
         for name, parameter in self._model.named_parameters():
             parameter.requires_grad_(name in self._trainable).grad = None
-        seed, number = self._context.config.seed, self._context.round
-        with keyed(seed, purpose, number, index), located(number, f"client {index}"):
+        context = replace(self._context, round=number, logbook=Logbook())
+        with keyed(context.config.seed, purpose, number, index), located(number, f"client {index}"):
             examples = self._examples[index]
-            client = self.kind(self._model, self._context, index, examples, self._validation[index])
+            client = self.kind(self._model, context, index, examples, self._validation[index])
             client.to(examples.labels.device)
             restore(client, kept["attributes"])
             yield client
 
 
 @torch.no_grad()
-def _logits(client: Client, examples: Examples) -> Tensor:
+def logits_of(client: Client, examples: Examples) -> Tensor:
     batches = enumerate(examples.in_order())
-    return torch.cat([client.predict_step(batch.inputs, number) for number, batch in batches])
+    logits = torch.cat([client.predict_step(batch.inputs, number) for number, batch in batches])
+    require_finite(logits, "a prediction")
+    return logits

@@ -1,9 +1,12 @@
-"""A federation in one process: an aggregator, a pool of clients and the channel between them."""
+"""A federation: an aggregator, a pool of clients and the channel between them."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -89,19 +92,22 @@ class Federation:
         share = 1 if self.centralized else config.participation
         return sorted(order[: max(1, round(share * total))].tolist())
 
-    def predict(self, client: int, sets: list[Examples]) -> list[Tensor]:
-        """For each set, the logits of the model that `client` is scored with."""
-        client = 0 if self.centralized else client
-        logits = self.clients.predict(client, self.aggregator.deployment(client), sets)
-        self.context.logbook.close_round()  # fine-tuning for a score is no part of the next round
-        return logits
+    def predict(self, requests: list[tuple[int, list[Examples]]]) -> Iterator[list[Tensor]]:
+        """For each client and its sets, the logits of the model that it is scored with."""
+        own = [(0 if self.centralized else client, sets) for client, sets in requests]
+        return self.clients.predict(own, self.aggregator.deployment)
 
-    def features(self, client: int, examples: Examples) -> Tensor:
-        """Under the model that `client` is scored with."""
+    def deployed(self, client: int) -> AbstractContextManager[Client]:
+        """With the model that it is scored with. Nothing done to it is kept."""
         client = 0 if self.centralized else client
-        features = self.clients.features(client, self.aggregator.deployment(client), examples)
-        self.context.logbook.close_round()
-        return features
+        return self.clients.deployed(client, self.aggregator.deployment(client))
+
+    @torch.no_grad()
+    def features(self, client: int, examples: Examples) -> Tensor:
+        """One an image, under the model that `client` is scored with."""
+        with self.deployed(client) as own:
+            maps = (own.model.features(batch.inputs) for batch in examples.in_order())
+            return torch.cat([rows.reshape(*rows.shape[:2], -1).mean(2) for rows in maps])
 
     @property
     def scores_its_weights(self) -> bool:

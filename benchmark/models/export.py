@@ -104,9 +104,7 @@ def scored_models(
         federation.load_state_dict(state)
         names = list(record.data["train"]) if federation.personalized else [None]
         for number, name in enumerate(names):
-            with federation.clients.deployed(
-                number, federation.aggregator.deployment(number)
-            ) as client:
+            with federation.deployed(number) as client:
                 tensors = all_tensors(client.model)
             yield card.model_copy(update={"client": name}), tensors
 

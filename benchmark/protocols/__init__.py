@@ -32,23 +32,26 @@ class Protocol:
 
     def resolve(self, settings: RunSettings) -> RunSettings:
         """`settings` with its defaults filled in. Another protocol's option is refused."""
-        for other in PROTOCOLS.values():
-            for option in other.options.keys() - self.options.keys():
-                if getattr(settings, option) is not None:
-                    raise InputError(
-                        f"'{option}' is for the protocol {other.name}, not {self.name}."
-                    )
+        for option, value in settings:
+            owners = [other.name for other in PROTOCOLS.values() if option in other.options]
+            if owners and self.name not in owners and value is not None:
+                raise InputError(
+                    f"'{option}' is for the protocol {' or '.join(owners)}, not {self.name}."
+                )
         unset = {key: value for key, value in self.options.items() if not getattr(settings, key)}
         return settings.model_copy(update=unset)
 
 
 BY_CLIENT = {"train_fraction": 1.0, "corruptions": None}
 DIRICHLET = {"alpha": 0.5, "clients": 100, "min_client_samples": None}
-LODO = {"clients": None, "target": None, "public_samples": 128, "public_data": None}
+IN_DOMAIN = dict.fromkeys(["clients", "alpha", "mixed_ratio", "dominant", "train_fraction"])
+LODO = dict.fromkeys(["clients", "target", "public_data", "self_training"]) | {
+    "public_samples": 128
+}
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
-        Protocol("in-domain", in_domain, {"clients": None}, scores_clients=False),
+        Protocol("in-domain", in_domain, IN_DOMAIN, scores_clients=False),
         Protocol("lodo", lodo, LODO, scores_clients=False, offers=frozenset({"public-data"})),
         Protocol("dirichlet", dirichlet, BY_CLIENT | DIRICHLET, scores_clients=True),
         Protocol("natural", natural, BY_CLIENT | {"clients": None}, scores_clients=True),

@@ -1,5 +1,7 @@
 """One or more clients a domain, scored on each domain's own test split."""
 
+import math
+
 import numpy as np
 
 from benchmark.config import RunConfig
@@ -13,8 +15,10 @@ from benchmark.protocols.partition import (
     stratified_order,
     subset,
 )
+from benchmark.protocols.skews import label_skewed, mixed
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
+from data_modules.errors import InputError
 from data_modules.samples import Samples
 
 
@@ -25,21 +29,37 @@ def in_domain(data: DomainDataModule, config: RunConfig) -> Partition:
     )
     clients: dict[str, Samples] = {}
     targets = {}
-    for domain, count in clients_by_domain(list(data.domains), config.clients).items():
+    counts = clients_by_domain(list(data.domains), config.clients, _dominant(data, config))
+    for domain, count in counts.items():
         (train, validation), validation_from = apart.get(domain, cuts[domain][:2]), cuts[domain][2]
         clients |= (dealt := deal(domain, train, count, config.seed))
         for_every_seed = keyed_rng("test", domain)
         test = subset(data.samples(domain, "test"), config.test_samples, for_every_seed)
         targets[domain] = Target(test, validation, validation_from, list(dealt), domain)
+    if config.mixed_ratio:
+        clients = mixed(clients, [t.clients for t in targets.values()], config)
+    if config.alpha:
+        clients = label_skewed(clients, len(data.classes), config)
+    if config.train_fraction:  # a client's samples are in random order
+        clients = {n: s[: math.ceil(config.train_fraction * len(s))] for n, s in clients.items()}
     return Partition(clients, targets)
+
+
+def _dominant(data: DomainDataModule, config: RunConfig) -> str | None:
+    if config.dominant in (None, "first"):
+        return config.dominant and next(iter(data.domains))
+    domain = data.domain_name(str(config.dominant))
+    if domain in data.missing:
+        raise InputError(f"The dominant domain {domain} cannot be had: {data.missing[domain]}.")
+    return domain
 
 
 def _train_and_validation(
     data: DomainDataModule, domain: str, config: RunConfig
 ) -> tuple[Samples, Samples, Validation]:
     pool = data.samples(domain, "train")
-    order = stratified_order(pool.labels, keyed_rng(config.seed, "validation", domain))
-    classes = len(np.unique(pool.labels))
+    order = stratified_order(pool.strata, keyed_rng(config.seed, "validation", domain))
+    classes = len(np.unique(pool.strata))
     size = min(len(pool), max(classes, config.train_samples or len(pool)))
     if "val" in data.domains[domain].splits:
         return pool[order[:size]], data.samples(domain, "val"), "given"

@@ -51,12 +51,12 @@ def _split(
 ) -> tuple[Samples, Samples, Samples]:
     """A source's training, validation and public images. They are the same for every target."""
     assert config.public_samples
-    order = stratified_order(pool.labels, keyed_rng(config.seed, "validation", domain))
+    order = stratified_order(pool.strata, keyed_rng(config.seed, "validation", domain))
     validation = math.ceil(config.validation_share * len(pool))
     public = min(
         math.ceil(config.public_samples / sources), math.ceil(MOST_PUBLIC_SHARE * len(pool))
     )
-    classes, available = len(np.unique(pool.labels)), len(pool) - validation - public
+    classes, available = len(np.unique(pool.strata)), len(pool) - validation - public
     if available < 1:
         raise InputError(f"{domain} has {len(pool)} images, too few to train and validate on.")
     train = order[: min(available, max(classes, config.train_samples or available))]

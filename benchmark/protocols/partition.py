@@ -51,8 +51,8 @@ def stratified_order(labels: Array, rng: np.random.Generator) -> Array:
 def subset(samples: Samples, limit: int | None, rng: np.random.Generator) -> Samples:
     """At most `limit` samples, but one of every class. Shuffled, since a batch sorted by class
     would leak labels to a method that adapts to its test batch."""
-    size = max(len(np.unique(samples.labels)), limit or len(samples))
-    return samples[rng.permutation(stratified_order(samples.labels, rng)[:size])]
+    size = max(len(np.unique(samples.strata)), limit or len(samples))
+    return samples[rng.permutation(stratified_order(samples.strata, rng)[:size])]
 
 
 def deal(domain: str, samples: Samples, count: int, seed: int) -> dict[str, Samples]:
@@ -64,8 +64,19 @@ def deal(domain: str, samples: Samples, count: int, seed: int) -> dict[str, Samp
     return {name: samples[order[k::count]] for k, name in enumerate(names)}
 
 
-def clients_by_domain(domains: list[str], clients: int | None) -> dict[str, int]:
+def clients_by_domain(
+    domains: list[str], clients: int | None, dominant: str | None = None
+) -> dict[str, int]:
+    """Evenly; or half of them, rounded up, to `dominant` and the rest evenly."""
     total = clients or len(domains)
+    if dominant and (others := [name for name in domains if name != dominant]):
+        if total // 2 < len(others):
+            raise InputError(
+                f"With half of {total} clients in {dominant}, too few are left for the other "
+                f"{len(others)} domains. Ask for {2 * len(others)} clients or more."
+            )
+        counts = clients_by_domain(others, total // 2)
+        return {name: counts.get(name, total - total // 2) for name in domains}
     if total < len(domains):
         raise InputError(
             f"{total} clients cannot hold {len(domains)} domains ({', '.join(domains)}): "

@@ -1,7 +1,6 @@
 """Scores predictions. Test labels are read here and nowhere else."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import torch
 from torch import Tensor
@@ -12,7 +11,6 @@ from torchmetrics.functional.classification import (
 )
 
 from benchmark.federation.examples import Examples
-from benchmark.federation.simulation import Federation
 
 CALIBRATION_BINS = 15
 
@@ -22,19 +20,20 @@ class Predictions:
     logits: Tensor
     labels: Tensor
 
-    @classmethod
-    def joined(cls, parts: "list[Predictions]") -> Self:
-        return cls(torch.cat([p.logits for p in parts]), torch.cat([p.labels for p in parts]))
+    @staticmethod
+    def joined(parts: "list[Predictions]") -> "Predictions":
+        logits, labels = torch.cat([p.logits for p in parts]), torch.cat([p.labels for p in parts])
+        return type(parts[0])(logits, labels)
 
-    def accuracy(self) -> float:
-        """In percent."""
+    def score(self) -> float:
+        """Accuracy, in percent."""
         return 100 * int((self.logits.argmax(1) == self.labels).sum()) / len(self.labels)
 
     def balanced_accuracy(self) -> float:
         """The mean recall of the classes that are present, in percent."""
-        hits = (self.logits.argmax(1) == self.labels).double()
-        counts = self.labels.bincount()
-        return 100 * (self.labels.bincount(hits) / counts)[counts > 0].mean().item()
+        hits, labels = (self.logits.argmax(1) == self.labels).flatten(), self.labels.flatten()
+        counts = labels.bincount()
+        return 100 * (labels.bincount(hits.double()) / counts)[counts > 0].mean().item()
 
     def loss(self) -> float:
         return cross_entropy(self.logits.double(), self.labels).item()
@@ -51,14 +50,20 @@ class Predictions:
         return multiclass_confusion_matrix(predicted, self.labels, classes).tolist()
 
 
-def predict(federation: Federation, clients: list[int], sets: list[Examples]) -> list[Predictions]:
-    """For each set: the global model's predictions, or those of all the clients' own models."""
-    scored = clients if federation.personalized else clients[:1]
-    by_client = [federation.predict(client, sets) for client in scored]
-    return [
-        Predictions(torch.cat(logits).cpu(), examples.labels.cpu().repeat(len(scored)))
-        for examples, logits in zip(sets, zip(*by_client, strict=True), strict=True)
-    ]
+class MaskPredictions(Predictions):
+    """Logits and labels have a height and a width. All but the score is counted by pixel."""
+
+    def score(self) -> float:
+        """The mean Dice of an image's foreground, in percent. Two empty masks agree fully."""
+        ours, theirs = (mask.flatten(1) > 0 for mask in (self.logits.argmax(1), self.labels))
+        overlap, total = (ours & theirs).sum(1).double(), ours.sum(1) + theirs.sum(1)
+        return 100 * torch.where(total > 0, 2 * overlap / total, 1).mean().item()
+
+
+def predictions_of(logits: list[Tensor], examples: Examples) -> Predictions:
+    """From each of several models, on the same examples."""
+    kind = MaskPredictions if examples.labels.ndim > 1 else Predictions
+    return kind(torch.cat(logits).cpu(), torch.cat([examples.labels.cpu().long()] * len(logits)))
 
 
 def domain_distance(features: list[Tensor]) -> float:

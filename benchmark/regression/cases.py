@@ -15,7 +15,7 @@ from data_modules.files import short_hash
 
 FOLDER = Path(__file__).with_name("cases")
 PUBLISHED = "published"
-ANY_BACKBONE = {"features", "batch-norm"}
+ANY_BACKBONE = {"features", "class-features", "batch-norm"}
 
 
 @dataclass(frozen=True)

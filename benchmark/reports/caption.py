@@ -20,7 +20,7 @@ VALIDATION = {
     "held-out": "is taken out of the training data",
     "in-training": "stays in the training data, so its scores are optimistic",
 }
-TRAINING = ("rounds", "local_epochs", "batch_size", "lr", "momentum", "participation")
+TRAINING = ("rounds", "local_epochs", "batch_size", "lr", "momentum", "participation", "precision")
 BY_FAMILY = ("optimizer", "lr_schedule", "local_steps", "augment", "train_samples", "test_samples")
 
 
@@ -154,12 +154,13 @@ def _seeds(layout: Layout, lines: list[Line]) -> str:
 
 def _paper(layout: Layout, lines: list[Line]) -> str:
     parts = []
-    if any(cell.reported for line in lines for cell in line.cells):
+    if printed := [cell.printed for line in lines for cell in line.cells if cell.reported]:
         source = f'"{layout.source}"' if layout.source else "the paper"
-        parts.append(f"In parentheses, the figure printed in {source}.")
+        unit = printed[0].unit if printed[0] and " on " in printed[0].unit else ""
+        parts.append(f"In parentheses, the figure printed in {source}{unit and f' ({unit})'}.")
         missing = {name for line in lines for r in line.records for name in r.data["missing"]}
-        total = sum(column.domain is not None for column in layout.columns) or len(layout.parts)
-        if missing and layout.parts[0].label is None:
+        total = len({column.domain for column in layout.columns} - {None}) or len(layout.parts)
+        if missing and layout.parts[0].label is None and total > len(missing):
             parts.append(f"Its average covers {total} domains, and ours {total - len(missing)}.")
     if any(line.added for line in lines):
         parts.append('Rows marked "added" are not in the paper\'s table.')

@@ -1,9 +1,10 @@
 """What a cell can show of a record."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
+from statistics import fmean, median
 
 from benchmark.runs.layout import Selection
 from benchmark.runs.records import Record, Scores
@@ -59,7 +60,20 @@ def _mean_recall(record: Record, domain: str | None) -> float | None:
 
 
 def _of(values: dict[str, float], domain: str | None) -> float | None:
-    return values.get(domain) if domain else fmean(values.values())
+    return values.get(domain) if domain else fmean(values.values()) if values else None
+
+
+def _round_time(record: Record) -> float | None:
+    seconds = record.diagnostics.get("round_seconds", [])
+    return median(seconds[1:] or seconds) if seconds else None
+
+
+def _images(counts: dict[str, int], domain: str | None) -> float | None:
+    """A domain's clients are named DOMAIN/1, DOMAIN/2, and so on."""
+    by_domain: Counter[str] = Counter()
+    for name, count in counts.items():
+        by_domain[name.partition("/")[0]] += count
+    return _of(dict(by_domain), domain)
 
 
 def _rounds_to_peak(record: Record) -> int:
@@ -69,6 +83,11 @@ def _rounds_to_peak(record: Record) -> int:
 
 MEASURES = {
     "accuracy": Measure("accuracy", "Test accuracy (%) {}", partial(_score, False)),
+    "dice": Measure(
+        "Dice",
+        "Dice (%) of an image's mask, averaged over the test images, {}",
+        partial(_score, False),
+    ),
     "balanced-accuracy": Measure(
         "balanced accuracy", "Balanced test accuracy (%) {}", partial(_score, True), "balanced"
     ),
@@ -109,5 +128,35 @@ MEASURES = {
         "distance",
         lower_is_better=True,
         digits=4,
+    ),
+    "self-training": Measure(
+        "self-trained",
+        "Self-trained is after two more rounds on the held-out images that the model is surest of, "
+        "under its own labels",
+        lambda record, domain, _: _of(record.self_trained, domain),
+        "self-training",
+    ),
+    "round-time": Measure(
+        "seconds a round",
+        "Seconds a round: the median of all rounds but the first, without scoring, in one process "
+        "and with no other run beside it",
+        lambda record, *_: _round_time(record),
+        "round time",
+        lower_is_better=True,
+        digits=3,
+    ),
+    "training-images": Measure(
+        "train",
+        "The images that a domain's clients train on",
+        lambda record, domain, _: _images(record.data["train"], domain),
+        "training images",
+        digits=0,
+    ),
+    "test-images": Measure(
+        "test",
+        "The images that a domain is scored on",
+        lambda record, domain, _: _images(record.data["test"], domain),
+        "test images",
+        digits=0,
     ),
 }

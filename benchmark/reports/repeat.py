@@ -15,6 +15,7 @@ UNSET = (
     "clients",
     "train_samples",
     "test_samples",
+    "self_training",
 )
 """What a table or a budget may give a value, which the command must then take back."""
 

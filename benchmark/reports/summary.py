@@ -152,7 +152,7 @@ def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
 
     def cell(column: LayoutColumn, measure: Measure) -> Cell:
         own, name = [layout.parts[number] for number in column.parts], column.reported
-        if measure is not MEASURES["accuracy"]:
+        if measure.reported != "Avg":
             name = name.removesuffix("Avg") + measure.reported
         exact = paper.cell(row.reported, row.reported_model or row.model, name)
         published = all(part.data_kind in PUBLISHED_KINDS for part in own) and not other_data

@@ -114,7 +114,7 @@ def _import(path: Path) -> ModuleType:
     assert spec is not None and spec.loader is not None
     module = sys.modules[spec.name] = module_from_spec(spec)
     sys.path.append(str(path.parent))  # last, so that its helpers hide no installed package
-    for name in _local_modules(path).keys() - {"__main__"}:
+    for name in local_modules(path).keys() - {"__main__"}:
         if (file := getattr(sys.modules.get(name), "__file__", None)) and not in_a_library(file):
             del sys.modules[name]  # an earlier version, or another method's helper of that name
     importlib.invalidate_caches()
@@ -130,10 +130,10 @@ def _import(path: Path) -> ModuleType:
 
 
 def _source_hash(path: Path) -> str:
-    return short_hash(sorted(map(file_digest, set(_local_modules(path).values()))))
+    return short_hash(sorted(map(file_digest, set(local_modules(path).values()))))
 
 
-def _local_modules(path: Path) -> dict[str, Path]:
+def local_modules(path: Path) -> dict[str, Path]:
     """The file, and the modules beside it that it imports, directly or not."""
     finder = ModuleFinder(path=[str(path.parent)], excludes=OWN_PACKAGES)
     try:

@@ -66,6 +66,7 @@ class Job:
             "fingerprint": self.data.fingerprint,
             "classes": self.data.classes,
             "missing": list(self.data.missing),
+            "score": "dice" if self.data.dense else "accuracy",
         }
         origin = {
             "engine_revision": ENGINE_REVISION,

@@ -27,7 +27,14 @@ def choose_device(name: str) -> torch.device:
     if index >= torch.cuda.device_count():
         count = torch.cuda.device_count()
         raise InputError(f"There is no device {name}: PyTorch sees {count} GPUs. Use --device cpu.")
-    return torch.device("cuda", index)
+    return torch.device(name)
+
+
+def gpus_of(device: torch.device) -> list[torch.device]:
+    """Plain 'cuda' stands for every GPU that is visible."""
+    if device.type == "cuda" and device.index is None:
+        return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+    return [device] * (device.type == "cuda")
 
 
 @cache

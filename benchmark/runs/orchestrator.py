@@ -1,11 +1,13 @@
 """Carries out a plan: reuses finished runs, makes the others, and mirrors them in MLflow."""
 
 import logging
+import re
 from collections.abc import Callable
 from contextlib import closing
 
+from benchmark.runs.cluster import Cluster
 from benchmark.runs.estimate import estimate_seconds, wall_seconds
-from benchmark.runs.executor import default_workers, in_this_process, in_workers
+from benchmark.runs.executor import Local
 from benchmark.runs.faults import HOME
 from benchmark.runs.job import Job
 from benchmark.runs.plan import Plan
@@ -26,75 +28,92 @@ class Orchestrator:
         workers: int | None = None,
         force: bool = False,
         debug: bool = False,
+        ray: str | None = None,
+        shard: str | None = None,
     ) -> None:
-        self.store, self.debug = store, debug
-        self.workers = 1 if debug else workers
-        self.force = force or debug
+        if ray and debug:
+            raise InputError("--debug runs in this process, and so not with --ray.")
+        self.store, self.force, self.share = store, force or debug, _share(shard)
+        local = Local(store, 1 if debug else workers, self.force, debug)
+        self.executor = Cluster(store, ray, workers) if ray else local
+
+    def jobs(self, plan: Plan) -> list[Job]:
+        """The shard's. Which are finished has no say, so shards may start at any time."""
+        return plan.jobs[self.share]
 
     def finished(self, job: Job) -> Record | None:
-        return None if self.force else self.store.finished(job.id) or PUBLISHED.finished(job.id)
+        if self.force:
+            return None
+        # Another machine's seconds would not compare with this one's.
+        return self.store.finished(job.id) or (
+            None if job.config.timed else PUBLISHED.finished(job.id)
+        )
 
     def announce(self, plan: Plan) -> None:
         """Says what `run` would do, and how long it would take."""
-        self._schedule(plan, [job for job in plan.jobs if not self.finished(job)])
+        self._schedule(plan, [job for job in self.jobs(plan) if not self.finished(job)])
 
     def run(self, plan: Plan, on_change: Callable[[], object] = lambda: None) -> list[Record]:
-        """The record of each of the plan's jobs. `on_change` is called as records appear."""
+        """The record of each job. `on_change` is called as records appear."""
         self._check_writable()
-        records = {job.id: record for job in plan.jobs if (record := self.finished(job))}
+        wanted = self.jobs(plan)
+        records = {job.id: record for job in wanted if (record := self.finished(job))}
         if copied := [r for r in records.values() if not self.store.finished(r.id)]:
             log.info("%d runs are taken from results/. --force trains them here.", len(copied))
             for record in copied:
                 self.store.write(record)
-        pending = [job for job in plan.jobs if job.id not in records]
-        seconds, workers = self._schedule(plan, pending)
-        unrun: dict[str, dict[str, None]] = {}
-        for job in pending:
-            if job.unavailable:
-                unrun.setdefault(job.unavailable, {})[job.label] = None
-                records[job.id] = job.record("not-run", reason=job.unavailable)
-                self.store.write(records[job.id])
-        for reason, labels in unrun.items():
-            log.warning("Not run: %s: %s.", ", ".join(labels), reason)
+        pending = [job for job in wanted if job.id not in records]
+        seconds, workers, processes = self._schedule(plan, pending)
+        records |= self._not_run([job for job in pending if job.unavailable])
         on_change()
 
         jobs = sorted((j for j in pending if j.id not in records), key=lambda j: -seconds[j.id])
         tracker = Tracker(self.store.folder)
-        for record in copied:
-            tracker.mirror(record)
-        with Meter(seconds, workers) as meter:
-            if workers > 1:
-                results = in_workers(jobs, self.store, meter.on_round, self.force, workers)
-            else:
-                results = in_this_process(jobs, self.store, meter.on_round, self.force, self.debug)
-            with closing(results):
+        if jobs:
+            meter = Meter(seconds, workers)
+            with meter, closing(self.executor.run(jobs, processes, meter.on_round)) as results:
                 for job, record in results:
                     records[job.id] = record
                     meter.on_record(job, record)
                     on_change()
                     tracker.mirror(record)
-        return [records[job.id] for job in plan.jobs]
+        for record in copied:
+            tracker.mirror(record)
+        return [records[job.id] for job in wanted]
 
-    def _schedule(self, plan: Plan, pending: list[Job]) -> tuple[dict[str, float], int]:
+    def _not_run(self, jobs: list[Job]) -> dict[str, Record]:
+        records = {job.id: job.record("not-run", reason=job.unavailable) for job in jobs}
+        for record in records.values():
+            self.store.write(record)
+        for reason in dict.fromkeys(job.unavailable for job in jobs):
+            labels = dict.fromkeys(job.label for job in jobs if job.unavailable == reason)
+            log.warning("Not run: %s: %s.", ", ".join(labels), reason)
+        return records
+
+    def _schedule(self, plan: Plan, pending: list[Job]) -> tuple[dict[str, float], int, int]:
+        """Each run's seconds, the runs side by side, and the processes of each."""
         for note in plan.notes:
             log.warning("%s", note)
         jobs = [job for job in pending if plan.request.dry_run or not job.unavailable]
-        reused = len(plan.jobs) - len(pending)
+        total = len(self.jobs(plan))
         if not jobs:
-            log.info("Nothing to train: %d of %d runs are finished.", reused, len(plan.jobs))
-            return {}, 1
+            log.info("Nothing to train: %d of %d runs are finished.", total - len(pending), total)
+            return {}, 1, 1
         for note in plan.partition_notes:
             log.info("%s", note)
-        seconds = estimate_seconds(jobs)
-        workers = min(len(jobs), self.workers or default_workers(jobs[0]))
+        workers, seconds = self.executor.side_by_side(jobs), estimate_seconds(jobs)
+        processes = self.executor.processes(jobs, seconds) if seconds else 1
+        seconds = {run: own / processes for run, own in seconds.items()}
         datasets = ", ".join(dict.fromkeys(job.data.name for job in jobs))
-        line = f"{len(jobs)} to train on {datasets}, {workers} at a time; {reused} reused."
+        line = f"{len(jobs)} to train on {datasets}, {workers} at a time"
+        line += f" on {processes} processes each" * (processes > 1)
+        line += f"; {total - len(pending)} reused."
         if seconds:
             line += f" About {duration(wall_seconds(list(seconds.values()), workers))}"
             frozen = not all(job.backbone.reads_images for job in jobs)
             line += ", and one pass of the frozen encoder if it is not cached." if frozen else "."
         log.info("Runs: %s", line)
-        return seconds, workers
+        return seconds, workers, processes
 
     def _check_writable(self) -> None:
         try:
@@ -104,3 +123,15 @@ class Orchestrator:
             raise InputError(
                 f"{folder} cannot be written: {fault.strerror}. Change --out."
             ) from fault
+
+
+def _share(shard: str | None) -> slice:
+    """Shard N is shard 0, so that a job array may count from 0 or from 1."""
+    if shard is None:
+        return slice(None)
+    parts = re.fullmatch(r"\s*(\d+)\s*/\s*([1-9]\d*)\s*", shard, re.ASCII)
+    if not parts or int(parts[1]) > int(parts[2]):
+        raise InputError(
+            f"--shard takes I/N, with I from 1 to N or from 0 to N − 1, not '{shard}'."
+        )
+    return slice((int(parts[1]) - 1) % int(parts[2]), None, int(parts[2]))

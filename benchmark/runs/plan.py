@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 from benchmark.protocols import Protocol
@@ -73,7 +74,7 @@ class Plan:
         ]
         parts = [
             LayoutPart(
-                label=part.column.label if part.column else None,
+                label=part.column.title if part.column else None,
                 dataset=part.data.name,
                 data_kind=part.data.kind if part.data.domains else "missing",
                 scores_clients=part.protocol.scores_clients,
@@ -81,11 +82,10 @@ class Plan:
             )
             for part in self.parts
         ]
-        from_table = self.table.model_dump(
-            include={"id", "title", "source", "reported", "measures"}
-        )
+        score = "dice" if all(part.data.dense for part in self.parts) else "accuracy"
         return Layout(
-            **from_table,
+            **self.table.model_dump(include={"id", "title", "source", "reported"}),
+            measures=[score if name == "accuracy" else name for name in self.table.measures],
             figure="grid" if self.rows[0].point else self.table.figure,
             budget=self.budget,
             reduced=BUDGETS[self.budget].reduced,
@@ -111,35 +111,36 @@ class Plan:
         return self.table.against if canonical(self.table.against or "") in names else None
 
     def _columns(self) -> Iterator[LayoutColumn]:
-        by_domain = self.table.by_domain
         for column, members in groupby(enumerate(self.parts), lambda entry: entry[1].column):
-            numbers, parts = zip(*members, strict=True)
-            name, first = parts[0].data.name, parts[0]
-            label = column.label if column else name if first.target and not by_domain else AVERAGE
-            if first.target and by_domain:
-                for number, part in zip(numbers, parts, strict=True):
-                    target = str(part.target)
-                    yield LayoutColumn(
-                        group=column and label,
-                        label=target,
-                        reported=name + target,
-                        parts=[number],
-                        held_out=True,
-                    )
-                yield LayoutColumn(
-                    group=column and label, label=AVERAGE, reported=f"{name} Avg", parts=numbers
-                )
-            elif first.target:
-                yield LayoutColumn(label=label, reported=f"{name} Avg", parts=numbers)
-            elif column:
-                yield LayoutColumn(label=label, reported=column.reported or label, parts=numbers)
-            else:
-                for domain in (
-                    first.data.domain_names
-                    if by_domain and not first.protocol.scores_clients
-                    else ()
-                ):
-                    yield LayoutColumn(label=domain, reported=domain, parts=numbers, domain=domain)
-                yield LayoutColumn(label=AVERAGE, reported="Avg", parts=numbers)
-        if self.parts[0].target and not by_domain and len(self.table.columns) > 1:
+            parts = dict(members)
+            held_out = next(iter(parts.values())).target
+            yield from (self._held_out if held_out else self._in_domain)(column, parts)
+        if self.parts[0].target and not self.table.by_domain and len(self.table.columns) > 1:
             yield LayoutColumn(label=AVERAGE, reported="Average Avg", parts=range(len(self.parts)))
+
+    def _held_out(self, column: Column | None, parts: dict[int, Part]) -> Iterator[LayoutColumn]:
+        name, heading = next(iter(parts.values())).data.name, column.title if column else None
+        mean = partial(LayoutColumn, reported=f"{name} Avg", parts=list(parts))
+        if not self.table.by_domain:
+            yield mean(label=heading or name)
+            return
+        for number, part in parts.items():
+            target = str(part.target)
+            yield LayoutColumn(
+                group=heading, label=target, reported=name + target, parts=[number], held_out=True
+            )
+        yield mean(group=heading, label=AVERAGE)
+
+    def _in_domain(self, column: Column | None, parts: dict[int, Part]) -> Iterator[LayoutColumn]:
+        [(number, part)] = parts.items()
+        own = partial(LayoutColumn, parts=[number])
+        if column and not column.by_domain:
+            yield own(
+                group=column.group, label=column.label, reported=column.reported or column.label
+            )
+            return
+        heading = column.title if column else None
+        if (column or self.table.by_domain) and not part.protocol.scores_clients:
+            for domain in part.data.domain_names:
+                yield own(group=heading, label=domain, reported=domain, domain=domain)
+        yield own(group=heading, label=AVERAGE, reported="Avg")

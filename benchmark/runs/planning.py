@@ -43,10 +43,8 @@ def plan_table(table: Table, request: Request, single_run: bool = False) -> Plan
         [resolve(part, row, budget, request, single_run) for row, _ in rows] for _, part in tables
     ]
     reduced = BUDGETS[budget].reduced
-    may_stay_empty = not single_run and bool(table.columns or request.dataset)
-    chosen, notes = choose_data(
-        datasets, request, reduced, not single_run and not request.dataset, may_stay_empty
-    )
+    may_stand_in = not single_run and not request.dataset
+    chosen, notes = choose_data(datasets, request, reduced, may_stand_in, not single_run)
 
     seeds = request.seeds or range(min(table.seeds, table.budget(budget).seeds or table.seeds))
     parts = []
@@ -89,8 +87,7 @@ def _job(
     seed: int,
     device: torch.device,
 ) -> Job:
-    if data.dense and "dense-output" not in row.backbone.offers:
-        raise InputError(f"{data.name} is labelled by masks, and the backbone only classifies.")
+    _check_masks(row, data)
     settings = row.settings | {
         "dataset": data.name,
         "target": target,
@@ -104,7 +101,7 @@ def _job(
     return Job(
         label=row.label,
         caveat=row.caveat,
-        column=" ".join(filter(None, [column.label if column else None, target])) or None,
+        column=" ".join(filter(None, [column.title if column else None, target])) or None,
         config=validated(RunConfig, settings, "setting"),
         method_reference=row.found.reference,
         method_version=row.found.version,
@@ -114,6 +111,19 @@ def _job(
         data=data,
         device=device,
     )
+
+
+def _check_masks(row: Resolved, data: DomainDataModule) -> None:
+    if data.dense != ("dense-output" in row.backbone.offers):
+        raise InputError(
+            f"{data.name} is labelled by masks, and the backbone only classifies. Use the backbone "
+            "unet."
+            if data.dense
+            else f"{row.backbone.title} predicts masks, and {data.name} has none."
+        )
+    for key in ("alpha", "augment", "self_training", "snapshots") if data.dense else ():
+        if row.settings[key]:
+            raise InputError(f"'{key}' is not for {data.name}, which is labelled by masks.")
 
 
 def _try_partitions(part: Part) -> Iterator[str]:

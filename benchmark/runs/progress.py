@@ -46,7 +46,11 @@ class Meter:
             TextColumn("{task.description}", markup=False),
         )
         self._bar = Progress(
-            *columns, console=console, transient=True, disable=not console.is_terminal
+            *columns,
+            console=console,
+            transient=True,
+            disable=not console.is_terminal,
+            auto_refresh=False,  # a run's helpers may be forked, and must not inherit a held lock
         )
         self._task = self._bar.add_task("starting", total=sum(seconds.values()))
 
@@ -93,6 +97,7 @@ class Meter:
 
     def _refresh(self) -> None:
         self._bar.update(self._task, completed=self._work(self._shares), description=self._status())
+        self._bar.refresh()
 
     def _line(self, text: str) -> None:
         log.info("%s", text)

@@ -49,6 +49,7 @@ class Record(BaseModel):
     calibration_error: dict[str, float] = {}
     confusion: dict[str, list[list[int]]] = {}
     domain_distance: float | None = None
+    self_trained: dict[str, float] = {}
     history: list[Evaluation] = []
     diagnostics: dict[str, list[Any]] = {}
     artifacts: dict[str, str] = {}
@@ -64,6 +65,8 @@ class Record(BaseModel):
         """The dataset, and what sets this partition of it apart."""
         alpha, fraction = self.config.get("alpha"), self.config.get("train_fraction") or 1
         words = [f"Dir({alpha:g})" if alpha else "", f"{fraction:.0%}" if fraction < 1 else ""]
+        mixed, dominant = self.config.get("mixed_ratio"), self.config.get("dominant")
+        words += [f"mixed {mixed:g}" if mixed else "", "imbalanced" if dominant else ""]
         held_out = (target := self.config.get("target")) and f"without {target}"
         return " ".join(filter(None, [self.config["dataset"], *words, held_out]))
 

@@ -1,28 +1,31 @@
 """One run: its rounds, evaluations and checkpoints, ending in a record."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from statistics import fmean
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors.torch import save
+from torch.nn.functional import cross_entropy
 
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
 from benchmark.federation.context import DivergedError
+from benchmark.federation.crew import Shared
 from benchmark.federation.examples import Examples
+from benchmark.federation.segmentation import dice_loss
 from benchmark.federation.simulation import Federation
 from benchmark.federation.weights import weights_sha256
 from benchmark.protocols.own_splits import with_corruptions
-from benchmark.protocols.scoring import Predictions, domain_distance, predict
 from benchmark.randomness import keyed
+from benchmark.runs.evaluation import Evaluator
 from benchmark.runs.job import Job
-from benchmark.runs.records import Evaluation, Record, RecordStore, Scores, Status
+from benchmark.runs.records import Evaluation, Record, RecordStore, Status
 from data_modules.augmentation import Augment
 from data_modules.files import write_bytes
-from data_modules.samples import Samples
+from data_modules.samples import Samples, resized_masks
 
 CHECKPOINT_SECONDS = 10.0
 
@@ -36,15 +39,11 @@ class Run:
 
         self.partition = with_corruptions(job.partition(), self.config)
         targets, preprocess = self.partition.targets, job.backbone.preprocess(self.config)
-        self.clients = self._examples(self.partition.clients)
-        self.tests = self._examples({name: target.test for name, target in targets.items()})
-        self.validations = self._examples({name: t.validation for name, t in targets.items()})
-        own = {
-            c: examples
-            for name, examples in self.validations.items()
-            for c in targets[name].clients
-        }
-        method = self.method = job.method()
+        clients = self._examples(self.partition.clients)
+        tests = self._examples({name: target.test for name, target in targets.items()})
+        validations = self._examples({name: t.validation for name, t in targets.items()})
+        own = {c: examples for name, examples in validations.items() for c in targets[name].clients}
+        method = job.method()
         public = self.partition.public if "public-data" in method.needs else None
         augment = Augment(preprocess, job.data.mirrored) if self.config.augment else None
         with keyed(self.config.seed, "weights"):
@@ -53,77 +52,63 @@ class Run:
             method,
             self.config,
             network,
-            [replace(examples, augment=augment) for examples in self.clients.values()],
-            validation=[own.get(name, examples) for name, examples in self.clients.items()],
+            [replace(examples, augment=augment) for examples in clients.values()],
+            dice_loss if job.data.dense else cross_entropy,
+            validation=[own.get(name, examples) for name, examples in clients.items()],
             public=self._examples({"public": public})["public"] if public else None,
             preprocess=preprocess,
         )
+        self.evaluator = Evaluator(self.federation, targets, clients, tests, validations)
 
-    def train(self, on_round: Callable[[int], None]) -> Record:
+    def train(self, on_round: Callable[[int], None], processes: int = 1) -> Record:
+        """With its clients spread over `processes`, this one included."""
         self._resume()
-        checkpointed = time.monotonic()
+        crew = self.federation.clients.crew
         try:
-            while True:
-                self.logs.append(self.federation.run_round())
-                on_round(self.federation.round)
-                if self.federation.round == self.config.rounds:
-                    return self._record("done", **self._results(self._evaluate()))
-                if self.federation.round % self.config.eval_every == 0:
-                    self._evaluate()
-                if time.monotonic() - checkpointed >= CHECKPOINT_SECONDS:
-                    self._checkpoint()
-                    checkpointed = time.monotonic()
+            crew.hire(processes - 1, self.shared(), partial(_rebuilt, self.job, self.store))
+            return self._record("done", **self._rounds(on_round))
         except DivergedError as reason:
             return self._record("diverged", reason=str(reason))
+        finally:
+            crew.dismiss()
+
+    def shared(self) -> Shared:
+        scored = (*self.evaluator.tests.values(), *self.evaluator.validations.values())
+        return [self.federation.clients, *scored]
+
+    def _rounds(self, on_round: Callable[[int], None]) -> dict[str, Any]:
+        checkpointed = time.monotonic()
+        while True:
+            self.logs.append(self._round())
+            on_round(done := self.federation.round)
+            if done == self.config.rounds or done % self.config.eval_every == 0:
+                self.history.append(self.evaluator.evaluate())
+            if done == self.config.rounds:
+                return self._results()
+            if time.monotonic() - checkpointed >= CHECKPOINT_SECONDS:
+                self._checkpoint()
+                checkpointed = time.monotonic()
+
+    def _round(self) -> dict[str, Any]:
+        start = time.perf_counter()
+        logged = self.federation.run_round()  # it ends by reading the weights, so a GPU is idle
+        if self.config.timed:
+            logged["round_seconds"] = round(time.perf_counter() - start, 4)
+        count, rounds = self.config.snapshots or 0, self.config.rounds
+        if self.federation.round in {-(-rounds * k // count) for k in range(1, count + 1)}:
+            logged["tsne"] = self.evaluator.snapshot()
+        return logged
 
     def _examples(self, sets: dict[str, Samples]) -> dict[str, Examples]:
         sets = {name: samples for name, samples in sets.items() if len(samples)}
         device, images = self.job.device, [samples.images for samples in sets.values()]
         inputs = self.job.backbone.inputs(self.config, images, device)
+        side = self.job.backbone.preprocess(self.config).size
+        labels = (torch.tensor(resized_masks(s.labels, side), device=device) for s in sets.values())
         return {
-            name: Examples(stored, torch.tensor(samples.labels, device=device), prepare)
-            for (name, samples), (stored, prepare) in zip(sets.items(), inputs, strict=True)
+            name: Examples(stored, own, prepare)
+            for name, own, (stored, prepare) in zip(sets, labels, inputs, strict=True)
         }
-
-    def _evaluate(self) -> dict[str, Predictions]:
-        numbers = {name: number for number, name in enumerate(self.partition.clients)}
-        validation: dict[str, Predictions] = {}
-        test: dict[str, Predictions] = {}
-        for name, target in self.partition.targets.items():
-            clients = [numbers[client] for client in target.clients]
-            wanted = [
-                (into, sets[name])
-                for into, sets in ((validation, self.validations), (test, self.tests))
-                if name in sets
-            ]
-            predicted = predict(self.federation, clients, [examples for _, examples in wanted])
-            for (into, _), predictions in zip(wanted, predicted, strict=True):
-                into[name] = predictions
-        self.history.append(
-            Evaluation(
-                **_scores(Predictions.accuracy, test, validation).model_dump(),
-                round=self.federation.round,
-                validation_scores={name: own.accuracy() for name, own in validation.items()},
-                balanced=_scores(Predictions.balanced_accuracy, test, validation),
-                loss=fmean(predictions.loss() for predictions in test.values()),
-            )
-        )
-        return test
-
-    def _source_distance(self) -> float | None:
-        sources = [
-            target for name, target in self.partition.targets.items() if name not in self.tests
-        ]
-        numbers = {name: number for number, name in enumerate(self.clients)}
-        if len(sources) < 2:
-            return None
-        features = self.federation.features
-        return domain_distance(
-            [
-                torch.cat([features(numbers[c], self.clients[c]) for c in source.clients])
-                for source in sources
-            ]
-        )
 
     def _checkpoint(self) -> None:
         state = {
@@ -142,18 +127,14 @@ class Run:
             self.logs = state["logs"]
             self.started -= state["seconds"]
 
-    def _results(self, test: dict[str, Predictions]) -> dict[str, Any]:
+    def _results(self) -> dict[str, Any]:
         weights, path = self.federation.weights(), self.store.weights_path(self.job.id)
         write_bytes(path, save({name: t.cpu().contiguous().clone() for name, t in weights.items()}))
         artifacts = {"weights": path}
         if not self.federation.scores_its_weights:
             artifacts["state"] = self.store.state_path(self.job.id)
             save_checkpoint(artifacts["state"], self.federation.state_dict())
-        by_domain = defaultdict(list)
-        for name, predictions in test.items():
-            by_domain[self.partition.targets[name].domain].append(predictions)
-        domains = {name: Predictions.joined(parts) for name, parts in by_domain.items()}
-        return {
+        return self.evaluator.final_measures() | {
             "scores": self.history[-1].scores,
             "mean": self.history[-1].mean,
             "selected_rounds": {
@@ -161,9 +142,6 @@ class Run:
                 "validation": max(self.history, key=lambda entry: entry.validation_mean).round,
                 "oracle": max(self.history, key=lambda entry: entry.mean).round,
             },
-            "calibration_error": {name: d.calibration_error() for name, d in domains.items()},
-            "confusion": {name: d.confusion() for name, d in domains.items()},
-            "domain_distance": self._source_distance(),
             "artifacts": {
                 k: p.relative_to(self.store.folder).as_posix() for k, p in artifacts.items()
             },
@@ -171,16 +149,22 @@ class Run:
         }
 
     def _record(self, status: Status, **results: Any) -> Record:
-        targets, rounds = self.partition.targets, range(1, self.federation.round + 1)
+        clients, rounds = self.partition.clients, range(1, self.federation.round + 1)
         sampled = {client for number in rounds for client in self.federation.sampled(number)}
-        sizes = {
-            "train": {name: len(samples) for name, samples in self.partition.clients.items()},
-            "validation": {name: len(examples) for name, examples in self.validations.items()},
-            "validation_from": {name: targets[name].validation_from for name in self.validations},
-            "test": {name: len(examples) for name, examples in self.tests.items()},
-            "never_sampled": [c for k, c in enumerate(self.partition.clients) if k not in sampled],
+        validations, tests = self.evaluator.validations, self.evaluator.tests
+        sizes: dict[str, Any] = {
+            "train": {name: len(samples) for name, samples in clients.items()},
+            "validation": {name: len(examples) for name, examples in validations.items()},
+            "validation_from": {n: self.partition.targets[n].validation_from for n in validations},
+            "test": {name: len(examples) for name, examples in tests.items()},
+            "never_sampled": [c for k, c in enumerate(clients) if k not in sampled],
             "notes": self.partition.notes,
         }
+        if self.config.alpha and self.config.protocol == "in-domain":
+            count = partial(np.bincount, minlength=len(self.job.data.classes))
+            sizes["train_by_class"] = {
+                name: count(s.labels).tolist() for name, s in clients.items()
+            }
         names = sorted({name for entries in self.logs for name in entries})
         return self.job.record(
             status,
@@ -193,14 +177,5 @@ class Run:
         )
 
 
-def _scores(
-    metric: Callable[[Predictions], float],
-    test: dict[str, Predictions],
-    validation: dict[str, Predictions],
-) -> Scores:
-    scores = {name: metric(predictions) for name, predictions in test.items()}
-    return Scores(
-        scores=scores,
-        mean=fmean(scores.values()),
-        validation_mean=fmean(map(metric, validation.values())),
-    )
+def _rebuilt(job: Job, store: RecordStore) -> Shared:
+    return Run(job, store).shared()

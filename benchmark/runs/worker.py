@@ -22,6 +22,7 @@ def execute(
     force: bool = False,
     debug: bool = False,
     on_round: Callable[[int], None] | None = None,
+    processes: int = 1,
 ) -> Record:
     checkpoint, progress = (store.work_path(job.id, kind) for kind in ("checkpoint", "progress"))
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +35,8 @@ def execute(
             remove_drafts(path)
         try:
             with threads():
-                record = Run(job, store).train(on_round or (lambda n: write_text(progress, str(n))))
+                report = on_round or (lambda done: write_text(progress, str(done)))
+                record = Run(job, store).train(report, processes)
         except Exception as fault:
             if debug:
                 raise

@@ -1,5 +1,6 @@
 """Finds, reads and checks table files."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from benchmark.tables.budgets import BUDGETS, Budget
 from benchmark.tables.parsing import read_yaml
 from benchmark.tables.spec import Column, Family, Row, Table, merged_keys
 from data_modules.errors import InputError, unknown
-from data_modules.names import look_up
+from data_modules.names import by_numbers, look_up
 from data_modules.plugins import with_plugins
 
 FOLDER = Path(__file__).parent
@@ -41,7 +42,7 @@ def all_tables() -> dict[str, Table]:
 
 def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
     try:
-        content = read_yaml(path)
+        content = _shipped(path) if path.parent == FOLDER else read_yaml(path)
         if not isinstance(content, dict):
             raise InputError("A table file is a YAML mapping with `dataset` and `rows`.")
         inherited = _inherited(content.get("extends"), path, children)
@@ -57,8 +58,14 @@ def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
     return _anchored(table, path.absolute().parent)
 
 
+@cache
+def _shipped(path: Path) -> object:
+    """Parsed once, since dozens of tables extend a few."""
+    return read_yaml(path)
+
+
 def _builtin_files() -> dict[str, Path]:
-    return dict(sorted((path.stem, path) for path in FOLDER.glob("*.yaml")))
+    return {p.stem: p for p in sorted(FOLDER.glob("*.yaml"), key=lambda p: by_numbers(p.stem))}
 
 
 def _table_files() -> dict[str, Path]:
@@ -84,7 +91,7 @@ def _inherited(parent: object, path: Path, children: tuple[Path, ...]) -> dict[s
 
 
 def _check(table: Table) -> None:
-    labels = [column.label for column in table.columns]
+    labels = [column.title for column in table.columns]
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"Two columns are labelled '{twice[0]}'.")
     reduced = [name for name, budget in BUDGETS.items() if budget.reduced]

@@ -1,6 +1,7 @@
 """The figures in the papers' tables, as printed."""
 
 import csv
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -30,7 +31,7 @@ class ReportedTable:
 
     def cell(self, row: str, model: str, column: str) -> Printed | None:
         cells = self.cells.get((canonical(row), canonical(column)), [])
-        return next((cell for cell in cells if canonical(cell.model) == canonical(model)), None)
+        return next((c for c in cells if canonical(c.model) in (canonical(model), "")), None)
 
     def only_cell(self, row: str, column: str) -> Printed | None:
         """Whatever its model, if the row is printed with one."""
@@ -50,6 +51,8 @@ def printed_cells() -> list[Printed]:
 def reported_table(table_id: str | None) -> ReportedTable:
     cells: dict[tuple[str, str], list[Printed]] = {}
     for cell in (cell for cell in printed_cells() if cell.table == table_id):
-        for column in (cell.column, cell.dataset + cell.column):
+        # Ours name the domain first, and then any measure but plain accuracy.
+        name = re.sub(r"(self-training) (.*)", r"\2 \1", cell.column.removeprefix("direct "))
+        for column in (name, cell.dataset + name):
             cells.setdefault((canonical(cell.row), canonical(column)), []).append(cell)
     return ReportedTable(cells)

@@ -5,12 +5,24 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from benchmark.config import MOST_SEEDS, Count, Settings, validated
+from benchmark.config import Count, Settings, validated
+from benchmark.limits import MOST_SEEDS
 from benchmark.tables.budgets import BUDGETS, Budget
 from data_modules.names import look_up
 
 Budgets = dict[str, dict[str, Any]]
-Figure = Literal["accuracy", "loss", "cost", "communication", "grid"]
+Figure = Literal[
+    "accuracy",
+    "loss",
+    "cost",
+    "communication",
+    "grid",
+    "bars",
+    "lines",
+    "clusters",
+    "partition",
+    "features",
+]
 Measure = Literal[
     "accuracy",
     "balanced-accuracy",
@@ -19,6 +31,11 @@ Measure = Literal[
     "rounds-to-peak",
     "upload",
     "domain-distance",
+    "dice",
+    "self-training",
+    "round-time",
+    "training-images",
+    "test-images",
 ]
 
 
@@ -54,10 +71,18 @@ class Column(Settings):
 
     label: str
     reported: str | None = None
+    group: str | None = None
+    """The heading that it shares with its neighbours."""
+    by_domain: bool = False
+    """Whether it is a heading itself, over a column for each domain and one for their mean."""
     dataset: str | None = None
     protocol: str | None = None
     settings: dict[str, Any] = {}
     budgets: Budgets = {}
+
+    @property
+    def title(self) -> str:
+        return f"{self.group}, {self.label}" if self.group else self.label
 
 
 class Table(Settings):
@@ -108,7 +133,9 @@ class Table(Settings):
         return [(column, self._narrowed(column)) for column in self.columns] or [(None, self)]
 
     def _narrowed(self, column: Column) -> "Table":
-        own = column.model_dump(exclude={"label", "reported"}, exclude_none=True)
+        own = column.model_dump(
+            exclude={"label", "reported", "group", "by_domain"}, exclude_none=True
+        )
         return self.model_copy(update=merged_keys(vars(self), own) | {"columns": []})
 
 

@@ -11,5 +11,8 @@ def read_domain(folder: Path, published: bool = False) -> CachedDomain:
     """The domain that `folder` holds in either layout."""
     if files := arrays.split_files(folder):
         return decode_once(signature(files.values()), lambda: arrays.read(files))
-    listing = folders.list_images(folder)
+    return read_listing(folders.list_images(folder), published)
+
+
+def read_listing(listing: folders.Listing, published: bool = True) -> CachedDomain:
     return decode_once(signature(listing.paths()), lambda: folders.read(listing, published))

@@ -9,6 +9,7 @@ import numpy as np
 from data_modules.errors import InputError
 from data_modules.files import entries, short_hash, subfolder, subfolders
 from data_modules.image_files import (
+    MAX_MASK_SIDE,
     SUFFIXES,
     ImageFiles,
     read_image,
@@ -26,6 +27,9 @@ SPLIT_FOLDERS = {
     "val": ("val", "valid", "validation", "crossval"),
     "test": ("test",),
 }
+IMAGE_FOLDERS = ("images", "image", "imgs", "original")
+MASK_FOLDERS = ("masks", "mask", "ground truth")
+MASK_CLASSES = ("background", "foreground")
 DECODED_BYTES = 2 * 2**30
 """A domain that would take more stays in its files, and is decoded a batch at a time."""
 MEASURED_IMAGES = 20_000
@@ -60,7 +64,7 @@ def list_images(folder: Path) -> Listing:
 
 def is_domain(folder: Path) -> bool:
     """Whether it holds classes or splits, and not domains."""
-    if subfolder(folder, "masks") or (subfolder(folder, "train") and subfolder(folder, "test")):
+    if mask_pairs(folder) or (subfolder(folder, "train") and subfolder(folder, "test")):
         return True
     inside = subfolders(folder)
     return bool(inside) and all(map(_is_class, inside))
@@ -75,8 +79,9 @@ def decode(listing: Listing, published: bool = False) -> Domain:
     """With the splits that the listing has."""
     pairs = [pair for split in listing.splits.values() for pair in split]
     train = [image for image, _ in listing.splits["train"]]
-    side = stored_side(train[:: -(-len(train) // MEASURED_IMAGES)])
     names = {canonical(label): label for _, label in pairs if isinstance(label, str)}
+    measured = train[:: -(-len(train) // MEASURED_IMAGES)]
+    side = stored_side(measured) if names else stored_side(measured, MAX_MASK_SIDE)
     classes = sorted(names.values(), key=natural_order)
     numbers = {canonical(name): number for number, name in enumerate(classes)}
 
@@ -93,10 +98,26 @@ def decode(listing: Listing, published: bool = False) -> Domain:
             numbers[canonical(label)] if isinstance(label, str) else read_mask(label, side)
             for _, label in split
         ]
-        return Samples(images([image for image, _ in split]), np.array(labels, dtype=np.int64))
+        return Samples(
+            images([image for image, _ in split]),
+            np.array(labels, dtype=np.int64 if names else np.uint8),
+        )
 
     splits = {name: samples(split) for name, split in listing.splits.items()}
-    return Domain(splits, tuple(classes) or ("background", "foreground"))
+    return Domain(splits, tuple(classes) or MASK_CLASSES)
+
+
+def mask_pairs(folder: Path) -> list[tuple[Path, str | Path]]:
+    """Each image with its mask, if `folder` has a folder of each. ETIS puts a 'p' before a mask's
+    name, and names the folder of its images like the one around it."""
+    images, masks = subfolder(folder, *IMAGE_FOLDERS, folder.name), subfolder(folder, *MASK_FOLDERS)
+    if not images or not masks:
+        return []
+    named = {path.stem: path for path in _images_in(masks)}
+    mask_of = {stem.removeprefix("p"): path for stem, path in named.items()} | named
+    if unpaired := [path for path in _images_in(images) if path.stem not in mask_of]:
+        raise InputError(f"{unpaired[0]} has no mask of the same name in {masks}.")
+    return [(path, mask_of[path.stem]) for path in _images_in(images)]
 
 
 def read_unlabelled(folder: Path, count: int) -> Samples:
@@ -144,13 +165,7 @@ def _identity(path: Path) -> str:
 
 
 def _labelled(folder: Path) -> list[tuple[Path, str | Path]]:
-    images, masks = subfolder(folder, "images"), subfolder(folder, "masks")
-    if images and masks:
-        mask_of = {path.stem: path for path in _images_in(masks)}
-        if unpaired := [path for path in _images_in(images) if path.stem not in mask_of]:
-            raise InputError(f"{unpaired[0]} has no mask of the same name in {masks}.")
-        pairs: list[tuple[Path, str | Path]] = [(p, mask_of[p.stem]) for p in _images_in(images)]
-    else:
+    if not (pairs := mask_pairs(folder)):
         classes = sorted(subfolders(folder), key=lambda path: natural_order(path.name))
         pairs = [(path, label.name) for label in classes for path in images_under(label)]
     if not pairs:

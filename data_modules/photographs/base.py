@@ -10,13 +10,12 @@ from data_modules.cache import CachedDomain
 from data_modules.download import RemoteFile
 from data_modules.errors import UnavailableError
 from data_modules.files import subfolder, subfolders
-from data_modules.layouts import folders, read_domain
+from data_modules.layouts import arrays, folders, read_domain, read_listing
 from data_modules.names import look_up
 from data_modules.published import PublishedDataModule, Source
 from data_modules.samples import Domain
 
 WRAPPERS = 3
-LEAST_SIDE = 160  # a copy with smaller images than this has been reduced
 
 
 class Published(NamedTuple):
@@ -24,8 +23,10 @@ class Published(NamedTuple):
     spellings: tuple[str, ...] = ()
 
 
-def on_hub(repository: str, folder: str, revision: str = "main") -> tuple[str]:
-    return (f"https://huggingface.co/datasets/{repository}/resolve/{revision}/{folder}",)
+def on_hub(repository: str, folder: str = "", revision: str = "main") -> tuple[str]:
+    return (
+        f"https://huggingface.co/datasets/{repository}/resolve/{revision}/{folder}".rstrip("/"),
+    )
 
 
 def on_drive(file_id: str) -> tuple[str]:
@@ -38,6 +39,8 @@ class Photographs(PublishedDataModule):
     published: ClassVar[dict[str, Published]]
     downloads: ClassVar[tuple[tuple[RemoteFile, ...], ...]]
     """Sets of archives, each of which holds every domain. Best first."""
+    least_side: ClassVar[int] = 160
+    """A copy with smaller images than this has been reduced."""
     protocol = "lodo"
     mirrored = True
 
@@ -45,13 +48,23 @@ class Photographs(PublishedDataModule):
         return [Source(files, partial(self._from_archives, domain)) for files in self.downloads]
 
     def unpacked(self, domain: str) -> CachedDomain | None:
-        folder = self.find_domain(domain, filter(None, [self.own_folder()]))
-        return read_domain(folder, published=True) if folder else None
+        if not (root := self.own_folder()):
+            return None
+        folder = self.find_domain(domain, [root])
+        if folder and arrays.split_files(folder):
+            return read_domain(folder)
+        listing = self.listing(domain, root)
+        return read_listing(listing) if listing else None
+
+    def listing(self, domain: str, root: Path) -> folders.Listing | None:
+        """The domain's files in a copy of the dataset, if it has them."""
+        folder = self.find_domain(domain, [root])
+        return folders.list_images(folder) if folder else None
 
     def matches_published(self, domain: str) -> bool:
         splits = [self.domains[domain][split] for split in self.domains[domain].splits]
         counts_match = sum(map(len, splits)) == self.published[domain].images
-        return counts_match and splits[0].images.shape[1] >= LEAST_SIDE
+        return counts_match and splits[0].images.shape[1] >= self.least_side
 
     def domain_name(self, spelling: str) -> str:
         known = {s: name for name, own in self.published.items() for s in (name, *own.spellings)}
@@ -75,6 +88,6 @@ class Photographs(PublishedDataModule):
         return None
 
     def _from_archives(self, domain: str, paths: list[Path]) -> Domain:
-        if not (folder := self.find_domain(domain, [archives.unpacked(paths)])):
+        if not (listing := self.listing(domain, archives.unpacked(paths))):
             raise UnavailableError(f"{paths[0].name} does not hold it")
-        return folders.read(folders.list_images(folder), published=True)
+        return folders.read(listing, published=True)

@@ -1,19 +1,31 @@
 """FedPTE's client and server. Local prototypes (Eq 2) are FINCH centres, as in FedPLVM."""
 
+import math
+
+import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from baselines.prototypes.base import ClusteringClient, PrototypeAggregator
-from baselines.prototypes.losses import Anchors, Prototypes, info_nce
+from baselines.prototypes.losses import Anchors, Prototypes, info_nce, nearest_squared_error
 from benchmark.federation import Method
 from methods.fedpte.settings import FedPTESettings
 from methods.fedpte.topology import Evolution
 
+EPSILON, DELTA = 4.0, 1e-5  # Appendix B.5
+NOISE_PER_SENSITIVITY = math.sqrt(2 * math.log(1.25 / DELTA)) / EPSILON
+
 
 class FedPTEClient(ClusteringClient[FedPTESettings]):
     def prototype_loss(self, features: Tensor, labels: Tensor, anchors: Anchors) -> Tensor:
+        if not self.settings.contrast:
+            return self.settings.lam * nearest_squared_error(features, labels, anchors)
         contrast = info_nce(features, labels, anchors, self.settings.tau)  # Eq 19
         return self.settings.lam * contrast  # Eq 20
+
+    def local_prototypes(self) -> Prototypes:
+        clean, sigma = super().local_prototypes(), self.settings.noise * NOISE_PER_SENSITIVITY
+        return {label: rows + sigma * torch.randn_like(rows) for label, rows in clean.items()}
 
 
 class FedPTEAggregator(PrototypeAggregator[FedPTESettings]):
@@ -22,11 +34,16 @@ class FedPTEAggregator(PrototypeAggregator[FedPTESettings]):
     def global_prototypes(self, local: Prototypes) -> Prototypes:
         if self.settings.unit_prototypes:
             local = {label: normalize(rows, dim=1) for label, rows in local.items()}
-        evolve = Evolution(self.settings)
-        centres = {label: evolve(rows, self.prototypes.get(label)) for label, rows in local.items()}
+        # Many small decompositions, which a GPU would do one by one, and slowly.
+        evolve, device = Evolution(self.settings), next(iter(local.values())).device
+        centres = evolve(_moved(local, "cpu"), _moved(self.prototypes, "cpu"))
         for name, count in vars(evolve.decisions).items():
             self.log(name, count)
-        return centres
+        return _moved(centres, device)
+
+
+def _moved(prototypes: Prototypes, device: torch.device | str) -> Prototypes:
+    return {label: rows.to(device) for label, rows in prototypes.items()}
 
 
 FEDPTE = Method(
@@ -36,5 +53,5 @@ FEDPTE = Method(
     client=FedPTEClient,
     aggregator=FedPTEAggregator,
     settings=FedPTESettings,
-    needs={"features"},
+    needs={"class-features"},
 )

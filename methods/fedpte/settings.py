@@ -20,3 +20,15 @@ class FedPTESettings(Settings):
     """m₀ of each of two hypothesised clusters: its own centre, or that of their union."""
     unit_prototypes: bool = False
     """Scale uploaded prototypes to unit length, instead of taking raw feature means."""
+
+    # The ablations. A penalty is switched off by its β.
+    split: bool = True
+    merge: bool = True
+    contrast: bool = True
+    """If false, the loss is FedProto's squared error, to the nearest centre of the class."""
+    evidence: Literal["niw", "sse", "random"] = "niw"
+    """What decides a split or a merge: Eq 6, Eq 33, or a fair coin."""
+    adaptive: bool = False
+    """Scale both β by 1.5 − S_score (Eq 34)."""
+    noise: float = Field(0.0, ge=0)
+    """The sensitivity of the Gaussian mechanism on uploaded prototypes, at (ε, δ) = (4, 1e-5)."""

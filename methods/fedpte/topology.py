@@ -1,10 +1,12 @@
-"""One round in the life of one class's clusters: assign, split, merge."""
+"""One round in the life of each class's clusters: assign, split, merge."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import torch
 from torch import Tensor
 
+from baselines.prototypes.losses import Prototypes
 from methods.fedpte.evidence import log_evidence
 from methods.fedpte.settings import FedPTESettings
 
@@ -27,14 +29,23 @@ class Evolution:
     def __init__(self, settings: FedPTESettings) -> None:
         self.settings = settings
         self.decisions = Decisions()
+        self.penalty_factor = 1.0
 
-    def __call__(self, prototypes: Tensor, centres: Tensor | None) -> Tensor:
-        """A class's new centres. No cluster takes part in more than one split or merge."""
-        clusters = [prototypes] if centres is None else self.assign(prototypes, centres)
-        halves, whole = self.split(clusters)
-        return torch.stack([cluster.mean(0) for cluster in halves + self.merge(whole, halves)])
+    def __call__(self, local: Prototypes, centres: Prototypes) -> Prototypes:
+        """Each class's new centres. No cluster takes part in more than one split or merge."""
+        clusters = {label: self.assign(rows, centres.get(label)) for label, rows in local.items()}
+        if self.settings.adaptive:
+            self.penalty_factor = 1.5 - structure_score([*chain(*clusters.values())])
+        return {label: self.evolve(own) for label, own in clusters.items()}
 
-    def assign(self, prototypes: Tensor, centres: Tensor) -> list[Tensor]:
+    def evolve(self, clusters: list[Tensor]) -> Tensor:
+        halves, whole = self.split(clusters) if self.settings.split else ([], clusters)
+        whole = self.merge(whole, halves) if self.settings.merge else whole
+        return torch.stack([cluster.mean(0) for cluster in halves + whole])
+
+    def assign(self, prototypes: Tensor, centres: Tensor | None) -> list[Tensor]:
+        if centres is None:
+            return [prototypes]
         nearest = _distances(prototypes, centres).argmin(1)
         clusters = [prototypes[nearest == j] for j in nearest.unique()]
         self.decisions.dropped += len(centres) - len(clusters)
@@ -46,9 +57,7 @@ class Evolution:
         whole = []
         for cluster in clusters:
             pair = bisect(cluster)
-            if pair and self.accepts(
-                self.log_split_ratio(*pair), self.split_penalty(*pair)
-            ):  # Eq 14
+            if pair and self.accepts(self.log_split_ratio(*pair), self.split_penalty(*pair)):
                 halves += pair
                 self.decisions.splits += 1
             else:
@@ -68,12 +77,16 @@ class Evolution:
         for _, j, k in pairs:
             if j in free and k in free:
                 log_merge_ratio = -self.log_split_ratio(free[j], free[k])  # Eq 11 inverts Eq 8
-                if self.accepts(log_merge_ratio, self.merge_penalty(free[j], free[k])):  # Eq 17
+                if self.accepts(log_merge_ratio, self.merge_penalty(free[j], free[k])):
                     merged.append(torch.cat([free.pop(j), free.pop(k)]))
                     self.decisions.merges += 1
         return [*free.values(), *merged]
 
     def accepts(self, log_ratio: float, penalty: float) -> bool:
+        """Eq 14 and 17."""
+        if self.settings.evidence == "random":
+            return bool(torch.rand(()) < 0.5)
+        penalty *= self.penalty_factor
         self.decisions.penalty_vetoes += 0 < log_ratio <= penalty
         return log_ratio - penalty > 0
 
@@ -82,6 +95,8 @@ class Evolution:
         s, union = self.settings, torch.cat([first, second])
 
         def evidence(cluster: Tensor) -> float:
+            if s.evidence == "sse":
+                return -float((cluster - cluster.mean(0)).square().sum())  # Eq 33
             m0 = (cluster if s.prior_mean == "own" else union).double().mean(0)
             return log_evidence(cluster, m0, s.kappa0, nu0=cluster.shape[1] + s.nu0_excess)
 
@@ -94,6 +109,13 @@ class Evolution:
     def merge_penalty(self, first: Tensor, second: Tensor) -> float:
         p, q = (cluster.double().mean(0).softmax(0) for cluster in (first, second))
         return self.settings.beta_merge * jensen_shannon(p, q)  # Eq 16
+
+
+def structure_score(clusters: list[Tensor]) -> float:
+    """Eq 34, over the clusters of all classes: 1 if they are tight and far apart."""
+    centres = torch.stack([cluster.mean(0) for cluster in clusters])
+    intra = torch.cat([(cluster - cluster.mean(0)).norm(dim=1) for cluster in clusters]).mean()
+    return 1 - float((intra / torch.pdist(centres).mean()).nan_to_num(torch.inf).tanh())
 
 
 def jensen_shannon(p: Tensor, q: Tensor) -> float:

@@ -10,33 +10,16 @@ from torch.nn.functional import cross_entropy
 from benchmark.federation import Method
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
 from benchmark.federation.context import DivergedError
+from benchmark.federation.crew import can_fork
 from benchmark.federation.local_training import overrides_other_hooks
 from benchmark.runs.discovery import installed_methods
-from image_toys import picture_examples, pictures
-from toys import blob_examples, blobs, digest, logits, trained
+from image_toys import examples_of, on_pictures, pictures, small
+from toys import blobs, digest, logits, trained
 
 pytestmark = pytest.mark.parametrize("name", installed_methods())
 
 
 NOT_TRAINED = {"majority", "zero-shot"}
-
-
-def on_pictures(name):
-    method = installed_methods()[name]
-    return name != "mpft" and bool(
-        {"pixels", "vit", "text-tower", "frozen-encoder"} & set(method.needs)
-    )
-
-
-def small(name, **options):
-    """The method at its defaults, but for a server schedule cut short."""
-    if on_pictures(name):
-        return pictures(name, **options)
-    return blobs(name, **options, **({"server_epochs": 20} if name == "mpft" else {}))
-
-
-def examples_of(name):
-    return picture_examples(installed_methods()[name]) if on_pictures(name) else blob_examples()
 
 
 def test_differs_from_fedavg_unless_it_is_fedavg(name):
@@ -84,6 +67,18 @@ def test_resumes_to_the_same_weights_and_traffic(name, tmp_path):
     assert resumed.traffic == whole.traffic
     probe = examples_of(name)[0]
     assert torch.equal(logits(resumed, 0, probe), logits(whole, 0, probe))
+
+
+@pytest.mark.skipif(not can_fork(), reason="a toy cannot be rebuilt in a new process")
+def test_a_helper_process_changes_no_bit(name):
+    alone, spread = (small(name, settings={"participation": 0.67}) for _ in range(2))
+    logs = [alone.run_round() for _ in range(3)]
+    spread.clients.crew.hire(1, [spread.clients], None)
+    try:
+        assert [spread.run_round() for _ in range(3)] == logs
+    finally:
+        spread.clients.crew.dismiss()
+    assert digest(spread, rounds=0) == digest(alone, rounds=0) and spread.traffic == alone.traffic
 
 
 def test_being_scored_changes_no_weight(name):

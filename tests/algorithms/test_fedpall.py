@@ -5,6 +5,7 @@ from pytest import approx
 from baselines.prototypes.fedpall import distance_from_uniform, mean_directions, prototype_contrast
 from baselines.prototypes.losses import Anchors
 from benchmark.federation import Batch
+from image_toys import visit
 from toys import blobs, overheard, trained
 
 Z, CLASS_0 = torch.tensor([[1.0, 0.0]]), torch.tensor([0])
@@ -26,7 +27,7 @@ def test_the_client_adds_both_terms(a, b):
     z, labels = torch.rand(4, 16), torch.tensor([0, 1, 2, 0])
     fooled = distance_from_uniform(federation.aggregator.discriminator(z))
     contrast = prototype_contrast(z, labels, Anchors.of(federation.aggregator.prototypes), 3)
-    with federation.clients._visit(0, "test") as client:
+    with visit(federation, 0) as client:
         client.receive(federation.aggregator.download(0))
         torch.testing.assert_close(
             client.feature_loss(z, Batch(z, labels)), a * fooled + b * contrast
@@ -44,7 +45,7 @@ def test_prototypes_are_count_weighted_directions():
 def test_a_download_replaces_only_the_heads_linear_layers():
     federation = trained(blobs("fedpall"), 2)
     own, server = federation.clients.kept[1]["weights"], federation.aggregator.model.state_dict()
-    with federation.clients._visit(1, "test") as client:
+    with visit(federation, 1) as client:
         client.receive(federation.aggregator.download(1))
         now = client.model.state_dict()
     changed = {name for name in now if not torch.equal(now[name], own[name])}
@@ -54,7 +55,7 @@ def test_a_download_replaces_only_the_heads_linear_layers():
 
 def test_uploaded_features_are_mixed_and_masked():
     federation, z = blobs("fedpall"), torch.ones(5, 100)
-    with federation.clients._visit(0, "test") as client:
+    with visit(federation, 0) as client:
         client.unsent = z, torch.zeros(5, dtype=torch.long)
         sent = client.disguised_features({"prototypes": {0: 11 * z[:1]}})["features"]
     zero, mixed = sent.unique().tolist()  # one ρ for the client

@@ -6,13 +6,14 @@ import torch
 from pytest import approx
 from scipy.spatial.distance import jensenshannon
 from scipy.special import multigammaln, softmax
-from scipy.stats import multivariate_t
+from scipy.stats import multivariate_t, norm
 
 from baselines.prototypes.losses import Anchors
 from image_toys import visit
 from methods.fedpte.evidence import log_evidence
+from methods.fedpte.method import NOISE_PER_SENSITIVITY
 from methods.fedpte.settings import FedPTESettings
-from methods.fedpte.topology import Evolution, bisect
+from methods.fedpte.topology import Evolution, bisect, structure_score
 from toys import at_angles, blobs, overheard
 
 DIM = 512
@@ -51,8 +52,13 @@ def group(count, at, seed=0):
     return points
 
 
+class OneClass(Evolution):
+    def __call__(self, points, centres):
+        return super().__call__({0: points}, {} if centres is None else {0: centres})[0]
+
+
 def evolution(**settings):
-    return Evolution(FedPTESettings(**settings))
+    return OneClass(FedPTESettings(**settings))
 
 
 def positions(centres):
@@ -175,3 +181,54 @@ def test_every_client_counts_alike_in_the_mean():
     federation.run_round()
     sent = torch.stack([reply["weights"]["head.bias"] for *_, reply in heard])
     assert torch.allclose(federation.weights()["head.bias"], sent.mean(0))
+
+
+def test_splits_and_merges_can_each_be_switched_off():
+    points = torch.cat([group(3, 0), group(3, 1, 1), group(5, 100), group(5, 120, 1)])
+    centres = torch.cat([group(1, 0), group(1, 1), group(1, 110)])
+    assert positions(evolution()(points, centres)) == [0.5, 100, 120]
+    assert positions(evolution(split=False)(points, centres)) == [0.5, 110]
+    assert positions(evolution(merge=False)(points, centres)) == [0, 1, 100, 120]
+
+
+def test_the_squared_error_splits_what_the_evidence_leaves_whole():
+    low, high = torch.tensor([[0.0], [1.0]]), torch.tensor([[3.0], [4.0]])
+    assert evolution(evidence="sse").log_split_ratio(low, high) == approx(10 - 0.5 - 0.5)
+    close = torch.cat([group(5, 0), group(5, 2, 1)])
+    assert positions(evolution(evidence="sse")(close, None)) == [0, 2]
+
+
+def test_random_decisions_ignore_the_points():
+    evolve, far = evolution(evidence="random"), torch.cat([group(2, 0), group(2, 1000, 1)])
+    assert 70 < sum(len(evolve(far, None)) == 2 for _ in range(200)) < 130
+
+
+def test_equation_34_lowers_the_penalties_of_tight_clusters():
+    clusters = [torch.tensor([[-1.0], [1.0]]), torch.tensor([[1.0], [7.0]])]
+    assert structure_score(clusters) == approx(1 - math.tanh(2 / 4))
+    assert structure_score(clusters[:1]) == 0
+    points = {0: torch.cat([group(2, 0), group(8, 20)]), 1: group(1, 1e6)}
+    beta = 1.5 * evolution().log_split_ratio(group(2, 0), group(8, 20)) / 0.75
+    for adaptive, count in ((False, 1), (True, 2)):  # S_score is about 1, which halves β
+        evolve = Evolution(FedPTESettings(beta_split=beta, adaptive=adaptive))
+        assert len(evolve(points, {})[0]) == count
+
+
+def test_without_the_contrast_a_feature_is_pulled_to_the_nearest_centre_of_its_class():
+    anchors = Anchors(torch.tensor([[0.0, 0], [4, 0], [3, 1]]), torch.tensor([0, 0, 1]))
+    features, labels = torch.tensor([[3.0, 1], [9, 9]]), torch.tensor([0, 2])
+    with visit(blobs("fedpte", contrast=False, lam=3)) as client:
+        assert client.prototype_loss(features, labels, anchors) == approx(3 * (1 + 0) / 2)
+
+
+def test_uploaded_prototypes_get_noise_that_meets_the_stated_bound():
+    sent = []
+    for noise in (0, 5):
+        heard = overheard(federation := blobs("fedpte", noise=noise))
+        federation.run_round()
+        sent.append(torch.cat([rows for *_, up in heard for rows in up["prototypes"].values()]))
+    assert (sent[1] - sent[0]).std() == approx(5 * 1.2112, rel=0.15)
+    # The exact δ of a Gaussian mechanism, from "Improving the Gaussian Mechanism for Differential
+    # Privacy": the classical formula is proved for ε < 1 only.
+    a, b = 1 / (2 * NOISE_PER_SENSITIVITY), 4 * NOISE_PER_SENSITIVITY
+    assert 1e-7 < norm.cdf(a - b) - math.exp(4) * norm.cdf(-a - b) <= 1e-5

@@ -11,6 +11,7 @@ from torch.testing import assert_close
 from baselines.personalized.fedrod import FedRoDClient
 from benchmark.backbones.network import Network
 from benchmark.federation.examples import Examples
+from image_toys import visit
 from toys import (
     blob_examples,
     blobs,
@@ -137,7 +138,7 @@ def test_fedbabu_moves_its_head_only_to_be_scored():
     weights = federation.weights()
     assert torch.equal(weights["client0.head.weight"], start["head.weight"])
     assert not torch.equal(weights["body.0.weight"], start["body.0.weight"])
-    with federation.clients._visit(0, "predict") as client:
+    with visit(federation, 0) as client:
         client.deploy(federation.aggregator.deployment(0))
         assert not torch.equal(client.model.head.weight, start["head.weight"])
 

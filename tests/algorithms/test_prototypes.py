@@ -9,6 +9,7 @@ from baselines.prototypes import fedplvm
 from baselines.prototypes.finch import finch_centres
 from baselines.prototypes.losses import Anchors, info_nce, squared_error
 from benchmark.federation import Batch
+from image_toys import visit
 from toys import at_angles, blob_examples, blobs, digest, overheard, parabolas, perceptron, thetas
 
 Z, CLASS_0 = torch.tensor([[1.0, 0.0]]), torch.tensor([0])
@@ -20,7 +21,7 @@ def prototypes(*classes):
 
 def feature_loss(name, downloaded, **hyperparameters):
     """What the method's own client adds for the feature (1, 0) of class 0."""
-    with blobs(name, **hyperparameters).clients._visit(0, "test") as client:
+    with visit(blobs(name, **hyperparameters), 0) as client:
         client.receive({"weights": {}, "prototypes": downloaded})
         client.on_train_epoch_start()
         return float(client.feature_loss(Z, Batch(Z, CLASS_0)))

@@ -51,7 +51,7 @@ def main():
     federation.context.round = 2  # so that distillation is on
     download = federation.aggregator.download(0) | {"logits": torch.randn(BATCH, CLASSES)}
     start, traffic = time.perf_counter(), Traffic()
-    upload = federation.clients.deliver(0, "local_update", download)
+    [upload] = federation.clients.deliver([0], "local_update", lambda _: download)
     traffic.add_upload(upload | {"logits": upload["logits"].repeat(PUBLIC // BATCH, 1)})
     print(f"{environment(torch.device('cpu'))['device']}, {time.perf_counter() - start:.0f} s")
     print(f"Peak memory: {peak_megabytes():,.0f} MB of the {MOST_MEGABYTES:,} allowed")

@@ -6,8 +6,9 @@ from sklearn.metrics import confusion_matrix
 
 from benchmark.config import RunConfig
 from benchmark.protocols.in_domain import in_domain
-from benchmark.protocols.partition import stratified_order
-from benchmark.protocols.scoring import Predictions, predict
+from benchmark.protocols.partition import Target, stratified_order
+from benchmark.protocols.scoring import Predictions
+from benchmark.runs.evaluation import Evaluator
 from data_modules.catalog import open_dataset
 from data_modules.errors import InputError
 from toys import blob_examples, blobs, trained
@@ -75,7 +76,7 @@ def test_scores_agree_with_independent_ones():
     logits = torch.tensor([[0.9, 0.1], [0.9, 0.1], [0.3, 0.7], [0.3, 0.7]]).log()
     labels = torch.tensor([0, 1, 1, 1])
     result = Predictions(logits, labels)
-    assert result.accuracy() == 75
+    assert result.score() == 75
     assert result.confusion() == confusion_matrix(labels, logits.argmax(1)).tolist()
     assert result.calibration_error() == approx(100 * (0.4 + 0.3) / 2)
     assert result.loss() == approx(-np.log([0.9, 0.1, 0.7, 0.7]).mean())
@@ -83,5 +84,8 @@ def test_scores_agree_with_independent_ones():
 
 @pytest.mark.parametrize(("name", "models"), [("fedavg", 1), ("fedbn", 2)])
 def test_each_of_a_domains_personal_models_is_scored(name, models):
-    [result] = predict(trained(blobs(name), 1), [0, 1], blob_examples()[:1])
-    assert np.sum(result.confusion()) == models * 24
+    clients = dict(zip("abc", blob_examples(), strict=True))
+    targets, sets = {"d": Target(None, None, "given", ["a", "b"], "d")}, {"d": clients["a"]}
+    evaluator = Evaluator(trained(blobs(name), 1), targets, clients, sets, sets)
+    evaluator.evaluate()
+    assert np.sum(evaluator.final_measures()["confusion"]["d"]) == models * 24

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from benchmark.backbones.catalog import find_backbone
-from benchmark.backbones.pretrained.catalog import find_pretrained
+from benchmark.backbones.pretrained import catalog
 from benchmark.backbones.pretrained.hub import weights_fingerprint
 from benchmark.federation.checkpoint import load_checkpoint
 from benchmark.runs import training
@@ -103,7 +103,7 @@ def test_a_truncated_checkpoint_is_named_and_its_run_starts_again(table, monkeyp
 )
 def test_a_truncated_cache_file_is_named_and_rebuilt(fedshift, shapes, empty_cache, pattern):
     def run():
-        find_pretrained.cache_clear()  # as in a new process
+        catalog._fetched.cache_clear()  # as in a new process
         find_backbone.cache_clear()
         words = "run --method linear-probe --encoder untrained-clip --budget smoke --force --json"
         return fedshift(words, "--dataset", shapes)

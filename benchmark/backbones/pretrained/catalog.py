@@ -8,10 +8,16 @@ from data_modules.errors import InputError
 from data_modules.names import canonical
 
 WEIGHT_SUFFIXES = (".safetensors", ".pt", ".pth", ".bin")
+CARRIED: dict[str, Pretrained] = {}
+"""By name, the models that came with a job from another machine."""
+
+
+def find_pretrained(name: str, access: Access = Access.LOOK) -> Pretrained:
+    return CARRIED.get(name) or _fetched(name, access)
 
 
 @cache
-def find_pretrained(name: str, access: Access = Access.LOOK) -> Pretrained:
+def _fetched(name: str, access: Access) -> Pretrained:
     return Pretrained.fetch(find_encoder(name), access)
 
 

@@ -10,6 +10,7 @@ from data_modules.files import short_hash
 PARTITION = (
     *("clients", "participation", "alpha", "min_client_samples", "train_fraction", "corruptions"),
     *("train_samples", "test_samples", "validation_share", "hold_out_validation"),
+    *("mixed_ratio", "dominant"),
 )
 
 

@@ -1,0 +1,3 @@
+"""Far above real use, so that a slip of the keys is refused and does not run for ever."""
+
+MOST_ROUNDS, MOST_CLIENTS, MOST_SEEDS = 100_000, 1_000_000, 1_000

@@ -1,0 +1,51 @@
+"""A method has one colour and one marker in every picture."""
+
+from functools import cache
+from itertools import count
+from typing import Any
+
+from matplotlib import colormaps
+
+from benchmark.reports.summary import Line
+from benchmark.tables.files import builtin_tables
+
+PALETTE = [
+    *map(colormaps["tab10"], range(10)),
+    *("black", "gold", "navy", "lime", "maroon", "teal", "magenta", "tan"),
+    *map(colormaps["tab20b"], range(20)),
+]
+MARKERS = "osD^vPX"
+
+
+def styles(methods: list[str]) -> list[dict[str, Any]]:
+    """A method's further rows, and a user's methods, get colours that
+    the picture has to spare."""
+    own = {method: _places()[method] for method in methods if method in _places()}
+    taken = set(own.values())
+    spare = (place for place in count() if place not in taken)
+    places = []
+    for method in methods:
+        place = own.pop(method) if method in own else next(spare)
+        places.append(place if place not in places else next(spare))
+    return [
+        {"color": PALETTE[k % len(PALETTE)], "marker": MARKERS[k % len(MARKERS)]} for k in places
+    ]
+
+
+def styles_of(lines: list[Line]) -> list[dict[str, Any]]:
+    """Of a method's rows, the one that has its plain name and a figure keeps its colour."""
+    order = sorted(lines, key=lambda line: (not any(c.values for c in line.cells), len(line.label)))
+    chosen = styles([line.row.method for line in order])
+    by_line = dict(zip(map(id, order), chosen, strict=True))
+    return [by_line[id(line)] for line in lines]
+
+
+@cache
+def _places() -> dict[str, int]:
+    """The first colour that none of the methods has with which it shares a table."""
+    tables = sorted(([r.method for r in t.rows] for t in builtin_tables().values()), key=len)
+    places: dict[str, int] = {}
+    for method in dict.fromkeys(name for table in tables for name in table):
+        taken = {places.get(other) for table in tables if method in table for other in table}
+        places[method] = next(place for place in count() if place not in taken)
+    return places

@@ -1,0 +1,87 @@
+"""Packs a job with the files that it reads, for a machine that has none of them."""
+
+import pickle
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+
+from filelock import FileLock
+
+from benchmark.backbones.pretrained.catalog import CARRIED, find_pretrained
+from benchmark.federation.simulation import ENGINE_REVISION
+from benchmark.runs.discovery import local_modules
+from benchmark.runs.job import Job
+from data_modules.errors import InputError
+from data_modules.files import cache_directory, signature, write_bytes
+
+Files = dict[str, bytes]
+Bag = dict[str, Path]
+"""Files that stay together, by their paths within it."""
+
+
+def packed(job: Job) -> tuple[bytes, dict[str, Bag]]:
+    """The job, with a bag in the place of each path that it holds; and the bags, by key."""
+    if any(domain.side for domain in job.data.domains.values()):
+        raise InputError(
+            f"{job.data.name} is too large to send, and is read from its files. "
+            "Use --shard on machines that have them."
+        )
+    bags: dict[str, Bag] = {}
+
+    def check_in(path: object) -> tuple[str, str] | None:
+        if not isinstance(path, Path) or not path.exists():
+            return None
+        files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
+        files = list(local_modules(path).values()) if path.suffix == ".py" else files
+        files = sorted(file for file in files if file.name != "lock")
+        bags[key := signature(files)] = {f.relative_to(path.parent).as_posix(): f for f in files}
+        return key, path.name
+
+    data = copy(job.data)  # without its root, since the decoded domains are all that a run reads
+    vars(data).update({name: None for name, v in vars(data).items() if isinstance(v, Path)})
+    method = job.method()
+    settings = method.settings(**job.config.hyperparameters)
+    paths = {key: value for key, value in settings if isinstance(value, Path)}
+    encoders = {name: find_pretrained(name) for name in method.encoders(settings)}
+    first, plus, rest = job.method_reference.partition(".py")
+    source = Path(first + plus) if plus else None
+    pickler = pickle.Pickler(content := BytesIO())
+    pickler.persistent_id = check_in  # type: ignore[method-assign]
+    pickler.dump((ENGINE_REVISION, job.id, replace(job, data=data), paths, encoders, source, rest))
+    return content.getvalue(), bags
+
+
+def read_files(bag: Bag) -> Files:
+    return {name: path.read_bytes() for name, path in bag.items()}
+
+
+def unpacked(content: bytes, fetch: Callable[[str], Files]) -> Job:
+    """A bag is fetched once, into this machine's cache."""
+
+    def claim(ticket: tuple[str, str]) -> Path:
+        key, name = ticket
+        folder = cache_directory() / "luggage" / key
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.with_suffix(".whole").exists():
+                for inner, file in fetch(key).items():
+                    write_bytes(folder / PurePosixPath(inner), file)
+                folder.with_suffix(".whole").touch()
+        return folder / name
+
+    unpickler = pickle.Unpickler(BytesIO(content))
+    unpickler.persistent_load = claim  # type: ignore[method-assign]
+    revision, run_id, job, paths, encoders, source, rest = unpickler.load()
+    if revision != ENGINE_REVISION:
+        raise InputError("its fedshift is of another version than this one")
+    CARRIED.update(encoders)
+    own = job.config.hyperparameters | {key: str(path) for key, path in paths.items()}
+    moved: Job = replace(
+        job,
+        config=job.config.model_copy(update={"hyperparameters": own}),
+        method_reference=f"{source}{rest}" if source else job.method_reference,
+    )
+    vars(moved)["id"] = run_id  # which would otherwise follow the new paths
+    return moved

@@ -1,0 +1,6 @@
+title: "FedPTE, Table 2. Accuracy on Office-Caltech-10, one client a domain"
+extends: fedpte-1
+source: Bayesian Evidence-Driven Prototype Evolution for Federated Domain Adaptation
+reported: fedpte-2
+dataset: office-caltech
+settings: {rounds: 80, train_samples: null}

@@ -1,0 +1,1 @@
+"""FEAL's four medical datasets, whose domains are hospitals."""

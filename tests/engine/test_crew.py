@@ -1,0 +1,88 @@
+"""One run on several processes."""
+
+import os
+import signal
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from benchmark.federation import crew
+from benchmark.federation.crew import Crew
+
+pytestmark = pytest.mark.skipif(not crew.can_fork(), reason="these tasks need a fork")
+HOME = os.getpid()
+
+
+@pytest.fixture
+def two():
+    (hired := Crew()).hire(1, [], None)
+    yield hired
+    hired.dismiss()
+
+
+def where(place):
+    return place, os.getpid()
+
+
+def fails_from(first, place):
+    if place >= first:
+        raise ValueError(place)
+
+
+def kills_a_helper(place):
+    if os.getpid() != HOME:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return place
+
+
+def test_results_keep_their_order_and_the_work_is_split_by_cost(two):
+    places, owners = zip(*two.map(lambda k: partial(where, k), [9, 1, 1, 1]), strict=True)
+    assert places == (0, 1, 2, 3) and owners[0] != HOME and set(owners[1:]) == {HOME}
+
+
+def test_only_a_few_tasks_exist_at_a_time_and_an_abandoned_map_does_no_harm(two):
+    made = []
+    next(two.map(lambda k: made.append(k) or partial(where, k), [1] * 1000))
+    assert len(made) == 2 * crew.AHEAD
+    assert [k for k, _ in two.map(lambda k: partial(where, 10 + k), [1] * 3)] == [10, 11, 12]
+
+
+@pytest.mark.parametrize("first", [2, 3])
+def test_the_first_fault_in_order_is_raised_with_its_traceback(two, first):
+    with pytest.raises(ValueError, match=str(first)) as caught:
+        list(two.map(lambda k: partial(fails_from, first, k), [1] * 8))
+    assert caught.traceback[-1].name == "fails_from"
+
+
+def test_a_killed_helpers_work_is_done_here(two):
+    assert list(two.map(lambda k: partial(kills_a_helper, k), [1] * 20)) == list(range(20))
+
+
+@pytest.mark.parametrize("forks", [True, False])
+def test_a_record_is_the_same_on_one_process_and_on_two(fedshift, shapes, monkeypatch, forks):
+    monkeypatch.setattr(crew, "can_fork", lambda: forks)
+    Path("who.py").write_text(
+        "import os\nfrom pathlib import Path\nfrom fedshift import Client, Method\n"
+        "class Who(Client):\n"
+        "    def on_train_end(self): Path(f'{os.getpid()}.pid').touch()\n"
+        "WHO = Method(name='who', client=Who, personal=lambda network, _: ['head.bias'])\n"
+    )
+    words = "run --method who.py --budget smoke --clients 4 --force --json --dataset"
+    one, two = (fedshift(words, shapes, "--jobs", jobs).json for jobs in (1, 2))
+    assert one | {"seconds": 0} == two | {"seconds": 0} and one["status"] == "done"
+    assert len(list(Path().glob("*.pid"))) == 2
+
+
+def test_shards_make_each_run_once_whichever_way_they_count(fedshift, shapes):
+    words = "table fedpte-1 --budget smoke --methods fedavg,fedopt,fpl --jobs 1 --json --dataset"
+
+    def ids(*more):
+        return [run["id"] for run in fedshift(words, shapes, *more).json["runs"]]
+
+    first = ids("--shard", "1/2")
+    assert len(first) == len(list(Path("runs/records").iterdir())) == 2
+    assert sorted(first + ids("--shard", "2/2")) == sorted(ids("--dry-run"))
+    assert ids("--shard", "0/2", "--dry-run") == ids("--shard", "2/2", "--dry-run")
+    for bad in ("3/2", "1", "1/0", "a/b"):
+        assert "--shard takes I/N" in fedshift(words, shapes, "--shard", bad).err
