@@ -37,20 +37,25 @@ class RunSettings(Settings):
     local_epochs: Count = Field(2, le=10_000)
     batch_size: Count = 64
     lr: float = Field(0.01, gt=0)
+    """With a new optimiser each round, unless the method keeps its state."""
     momentum: float = Field(0.5, ge=0, lt=1)
     weight_decay: float = Field(1e-5, ge=0)
     participation: float = Field(1.0, gt=0, le=1)
+    """The share of the clients that is sampled each round, and at least one."""
     eval_every: Count = 1
+    """Rounds between scores. The last round is always scored."""
     loop: Literal["fabric", "trainer"] = "fabric"
+    """`fabric`, or `trainer` for a stock Lightning Trainer."""
     optimizer: Literal["sgd", "adam", "adamw"] | None = None
-    """SGD if not given."""
+    """`sgd` if not given, `adam` or `adamw`."""
     lr_schedule: Literal["cosine", "step"] | None = None
-    """Over the rounds. `step` divides the rate by ten for the last fifth."""
+    """Over the rounds: `cosine`, or `step`, which divides the rate by ten for the last fifth."""
     local_steps: Count | None = Field(None, le=100_000)
     """The batches of an epoch, if that is not one pass over the data."""
     augment: bool | None = None
+    """Crop, flip and recolour training batches."""
     precision: Literal["bf16-mixed"] | None = None
-    """Of local training steps. It changes rounding, and is 32 bits if not given."""
+    """`bf16-mixed` for local training steps, which changes rounding. Unset: 32 bits."""
     timed: bool | None = None
     """Record each round's seconds, and run with no other run beside it."""
     snapshots: Count | None = Field(None, le=20)
@@ -58,22 +63,31 @@ class RunSettings(Settings):
 
     backbone: str = "resnet10"
     width: float = Field(1.0, gt=0, le=4)
+    """A share of the network's channels."""
     image_size: int | None = Field(None, ge=16, le=1024)
     encoder: str | None = None
+    """The frozen model under the backbone `encoder`."""
 
     clients: Count | None = Field(None, le=MOST_CLIENTS)
+    """In all. Unset, the data decides."""
     train_samples: Count | None = None
+    """An upper limit for each domain."""
     test_samples: Count | None = None
+    """An upper limit for each domain."""
     validation_share: float = Field(0.1, gt=0, lt=1)
+    """Of the training data."""
     hold_out_validation: bool = True
+    """Take the validation data out of training, if no other is left."""
 
     # Each of these belongs to some protocols, and the others refuse it.
     alpha: float | None = Field(None, ge=1e-6, le=1e6)
     """The concentration of the Dirichlet label skew."""
     min_client_samples: int | None = Field(None, ge=2)
+    """A smaller client is topped up. Unset: a tenth of the mean."""
     train_fraction: float | None = Field(None, gt=0, le=1)
     """The share of its training samples that each client keeps."""
     corruptions: Literal["ten", "fifty"] | None = None
+    """`ten` or `fifty` pairs of a corruption and its severity."""
     mixed_ratio: float | None = Field(None, ge=0, lt=1)
     """The share of a client's samples that come from other domains."""
     dominant: str | None = None
@@ -81,7 +95,9 @@ class RunSettings(Settings):
     target: str | None = None
     """The domain that is held out."""
     public_samples: Count | None = None
+    """Unlabelled images that are set aside from the sources. Unset: 128."""
     public_data: Path | None = None
+    """A folder to take the public images from."""
     self_training: float | None = Field(None, gt=0, le=1)
     """Score again after training on this share of the target, under the model's own labels."""
 

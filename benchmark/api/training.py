@@ -25,7 +25,7 @@ Name = str | Path
 class Options(TypedDict, total=False):
     budget: str
     settings: Mapping[str, Any]
-    """As --set: {"lr": 0.05, "fedprox.mu": 1}."""
+    """As --set: {"lr": 0.05, "METHOD.KEY": 1}."""
     encoder: Name
     data_root: Name
     out: Name

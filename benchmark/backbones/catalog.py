@@ -7,7 +7,7 @@ from benchmark.backbones.cnn import cnn, cnn_emnist
 from benchmark.backbones.frozen import Frozen
 from benchmark.backbones.pretrained.catalog import find_encoder, find_pretrained
 from benchmark.backbones.pretrained.encoder import Access, Pretrained
-from benchmark.backbones.resnet import resnet10, resnet10_fpl, resnet50
+from benchmark.backbones.resnet import resnet10, resnet10_cifar, resnet50
 from benchmark.backbones.trained import OFFERS, FineTuned, FromScratch
 from benchmark.backbones.unet import unet
 from data_modules.names import canonical
@@ -18,17 +18,17 @@ RESNET = OFFERS | {"batch-norm"}
 FROM_SCRATCH = {
     "resnet10": FromScratch(
         title="ResNet-10",
-        description="FedPLVM's ResNet-10: a stride-2 stem and a max pool",
+        description="ResNet-10 with a stride-2 stem and a max pool",
         image_size=64,
         offers=RESNET,
         make=resnet10,
     ),
-    "resnet10-fpl": FromScratch(
-        title="ResNet-10 (FPL's)",
-        description="FPL's and FedHEAL's ResNet-10: a stride-1 stem and no pool",
+    "resnet10-cifar": FromScratch(
+        title="ResNet-10 (CIFAR stem)",
+        description="ResNet-10 with a stride-1 stem and no pool",
         image_size=32,
         offers=RESNET,
-        make=resnet10_fpl,
+        make=resnet10_cifar,
     ),
     "resnet50": FromScratch(
         title="ResNet-50",
@@ -39,7 +39,7 @@ FROM_SCRATCH = {
     ),
     "cnn": FromScratch(
         title="CNN",
-        description="FedPAC's three convolutions, without BatchNorm",
+        description="three convolutions, without BatchNorm",
         image_size=32,
         offers=OFFERS,
         make=cnn,
@@ -47,7 +47,7 @@ FROM_SCRATCH = {
     ),
     "cnn-emnist": FromScratch(
         title="CNN",
-        description="FedPAC's two convolutions for grey images, without BatchNorm",
+        description="two convolutions for grey images, without BatchNorm",
         image_size=28,
         offers=OFFERS,
         make=cnn_emnist,

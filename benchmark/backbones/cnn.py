@@ -1,4 +1,4 @@
-"""The small networks of FedPAC and pFedFDA. They have no normalisation layers."""
+"""The small networks of the label-skew tables. They have no normalisation layers."""
 
 from torch import nn
 

@@ -21,7 +21,7 @@ from data_modules.transforms import Preprocess
 
 
 class Adapter(nn.Module):
-    """MPFT's: e + A(e), through a bottleneck of a quarter of the width."""
+    """e + A(e), through a bottleneck of a quarter of the width."""
 
     def __init__(self, dim: int) -> None:
         super().__init__()

@@ -8,13 +8,13 @@ FEATURE_DIM = 512
 
 
 def resnet10(num_classes: int, width: float, image_size: int) -> Network:
-    """FedPLVM's: a 5x5 stem of stride 2 and a max pool, made for 64 pixels."""
+    """A 5x5 stem of stride 2 and a max pool, made for 64 pixels."""
     stem = nn.Conv2d(3, _base(width), 5, stride=2, padding=1, bias=False)
     return _initialized(_resnet(stem, num_classes), width)
 
 
-def resnet10_fpl(num_classes: int, width: float, image_size: int) -> Network:
-    """FPL's and FedHEAL's: a 3x3 stem that keeps all 32 pixels, and PyTorch's initialisation."""
+def resnet10_cifar(num_classes: int, width: float, image_size: int) -> Network:
+    """A 3x3 stem that keeps all 32 pixels, and PyTorch's initialisation."""
     return _resnet(nn.Conv2d(3, _base(width), 3, padding=1, bias=False), num_classes, pool=False)
 
 

@@ -4,7 +4,6 @@ import logging
 import os
 import signal
 import sys
-from importlib.metadata import version
 from io import TextIOWrapper
 from typing import Annotated
 
@@ -16,7 +15,13 @@ from data_modules.errors import InputError, WriteError
 INTERRUPTED, TERMINATED = 128 + signal.SIGINT, 128 + signal.SIGTERM
 KEPT = "Finished runs and checkpoints are kept, and the same command goes on from them."
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # boxes would double the time of --help
+    context_settings={"max_content_width": 120},
+)
 app.command("list")(browse.list_names)
 app.command()(train.run)
 app.command()(train.table)
@@ -34,6 +39,8 @@ app.add_typer(data.app, name="data")
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"fedshift {version('fedshift')}")
         raise typer.Exit
 

@@ -61,11 +61,12 @@ def partition(
         data_root=data_root,
         offline=offline,
     )
-    # Every method gets the same partition.
-    plan = plan_run("fedavg", name, protocol, request)
+    plan = plan_run(None, name, protocol, request)
     for note in [*plan.notes, *plan.partition_notes]:
         log.warning("%s", note)
     [job] = plan.jobs
+    if job.data.dense:
+        raise InputError(f"{job.data.name} is labelled by masks, so its samples have no class.")
     classes, held = job.data.classes, job.partition().clients
     counts = {c: np.bincount(s.labels, minlength=len(classes)).tolist() for c, s in held.items()}
     setting = job.record("not-run").setting

@@ -1,4 +1,4 @@
-"""The server of FedAvg, which every other aggregator extends."""
+"""The plain server, which averages the uploaded weights. Every other aggregator extends it."""
 
 from typing import Any, ClassVar, Generic
 

@@ -1,4 +1,4 @@
-"""The client of FedAvg, which every other client extends."""
+"""The plain client, which trains the weights that it receives. Every other client extends it."""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar, Generic

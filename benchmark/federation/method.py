@@ -62,7 +62,7 @@ class Method:
     over: "Callable[[Method], Method] | None" = None
     """Adds it to another method, which makes the name `OTHER+THIS` valid."""
     cost: float = 1.25
-    """Roughly its time as a multiple of FedAvg's, for the estimate and the order of runs."""
+    """Roughly its time as a multiple of plain averaging's, to estimate and order the runs."""
 
     def mixed_with(
         self,

@@ -1,4 +1,4 @@
-"""Label skew: pFedFDA's partition of a pooled dataset, with a top-up in place of its redraws."""
+"""Label skew over a pooled dataset. A client that is too small is topped up, not drawn again."""
 
 import heapq
 
@@ -14,7 +14,7 @@ from data_modules.samples import Array, Samples
 
 TRAIN_SHARE = 0.8
 SMALLEST_CLIENT = 2  # one sample to train on, and one to be scored on
-SMALLEST_SHARE = 0.1  # of the mean client; pFedFDA asks for 63 of 600
+SMALLEST_SHARE = 0.1  # of the mean client
 
 
 def dirichlet(data: DomainDataModule, config: RunConfig) -> Partition:

@@ -53,7 +53,7 @@ def _train_and_validation(
 
 
 def corruption_of(client: int, config: RunConfig) -> tuple[int, int]:
-    """Its number and severity. pFedFDA's code ties the severity to the number, which gives ten
+    """Its number and severity. With 'ten', the severity is tied to the number, which gives ten
     pairs. With 'fifty', each corruption's severity rises from client to client."""
     cycle = client if config.corruptions == "ten" else client // len(CORRUPTIONS)
     return client % len(CORRUPTIONS), cycle % SEVERITIES + 1

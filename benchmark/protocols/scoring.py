@@ -67,5 +67,5 @@ def predictions_of(logits: list[Tensor], examples: Examples) -> Predictions:
 
 
 def domain_distance(features: list[Tensor]) -> float:
-    """Fed-DIP's Eq 18: the mean distance between the domains' means of unit features."""
+    """The mean distance between the domains' means of unit features."""
     return torch.pdist(torch.stack([normalize(own).mean(0) for own in features])).mean().item()

@@ -1,4 +1,4 @@
-"""Adapts a trained model to unlabelled images, as FedPTE's Table 5 does."""
+"""Adapts a trained model to unlabelled images, under its own predictions."""
 
 import math
 from dataclasses import replace

@@ -42,7 +42,7 @@ def _selected(rows: list[Row], request: Request) -> list[Row]:
         elif method.endswith(".py") and find_method(same_name[0].method) != find_method(method):
             raise InputError(f"{same_name[0].method} and {method} give their methods one name.")
     if not rows:
-        raise InputError("--methods names no method. Give names with commas: fedavg,fedpte.")
+        raise InputError("--methods names no method. Give names, with commas.")
     return rows
 
 

@@ -16,8 +16,10 @@ from data_modules.names import canonical
 ALL_OF_THE_DATA = {"train_samples": None, "hold_out_validation": True}
 
 
-def plan_run(method: str, dataset: str, protocol: str | None, request: Request) -> Plan:
+def plan_run(method: str | None, dataset: str, protocol: str | None, request: Request) -> Plan:
+    """Without a method, the run of the table's first row."""
     table = _table_for(dataset, protocol, method)
+    method = table.rows[0].method if method is None else method
     asked = request.settings()
     backbone = asked.get("backbone") or (FROZEN if request.encoder or "encoder" in asked else None)
     if request.encoder and backbone_name(str(backbone)) != FROZEN:
@@ -27,7 +29,7 @@ def plan_run(method: str, dataset: str, protocol: str | None, request: Request) 
     return plan_table(table, replace(request, seeds=request.seeds or [0]), single_run=True)
 
 
-def _table_for(dataset: str, protocol: str | None, method: str) -> Table:
+def _table_for(dataset: str, protocol: str | None, method: str | None) -> Table:
     """The first column on this dataset and protocol, or else the first on the protocol. A table
     that has the method comes first."""
     known = dataset_class(dataset)
@@ -36,8 +38,7 @@ def _table_for(dataset: str, protocol: str | None, method: str) -> Table:
     candidates = [part for part in parts if part.protocol == protocol]
     candidates.sort(
         key=lambda part: (
-            all(canonical(row.method) != canonical(method) for row in part.rows)
-            or not part.reported
+            not part.reported or (method is not None and canonical(method) not in _methods_of(part))
         )
     )
     for part in candidates:
@@ -47,6 +48,10 @@ def _table_for(dataset: str, protocol: str | None, method: str) -> Table:
     if protocol == "natural":  # every owner, on a network that keeps their images' colour
         own |= {"clients": None, "backbone": "cnn", "image_size": None}
     return candidates[0].model_copy(update={"settings": own})
+
+
+def _methods_of(table: Table) -> set[str]:
+    return {canonical(row.method) for row in table.rows}
 
 
 def _row_for(table: Table, method: str, backbone: str | None) -> Row:

@@ -12,7 +12,7 @@ def parameters(network):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("resnet10", 4_906_314), ("resnet10-fpl", 4_903_242), ("cnn", 107_690)]
+    ("name", "count"), [("resnet10", 4_906_314), ("resnet10-cifar", 4_903_242), ("cnn", 107_690)]
 )
 def test_published_parameter_counts(name, count):
     backbone = FROM_SCRATCH[name]

@@ -38,7 +38,7 @@ def test_digits_and_letters_are_never_mirrored():
 
 
 def test_the_two_resnet10s_have_names_of_their_own():
-    assert FROM_SCRATCH["resnet10"].title != FROM_SCRATCH["resnet10-fpl"].title
+    assert FROM_SCRATCH["resnet10"].title != FROM_SCRATCH["resnet10-cifar"].title
 
 
 @pytest.mark.parametrize("spelling", ["False", "false", "no", "0"])

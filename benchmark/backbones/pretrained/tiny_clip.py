@@ -16,7 +16,7 @@ REVISION = 2
 ARCHITECTURE: dict[str, Any] = {
     "embed_dim": 64,
     "quick_gelu": True,
-    # Four patches a side, for Fed-DIP's finest scale.
+    # Four patches a side, so that maps of patches can be pooled at three scales.
     "vision_cfg": {
         "image_size": SIDE,
         "patch_size": 8,
