@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PEERS := .venv/peers
+LOWEST := .venv/lowest
 
 # A variable's value as one shell word, whatever characters it holds.
 quote = '$(subst ','\'',$(value $(1)))'
@@ -10,9 +12,15 @@ TABLE_OPTIONS = $(call option,--data-root,DATA) $(call option,--budget,BUDGET) \
 	$(call option,--dataset,DATASET) $(call option,--out,OUT) $(ARGS)
 
 TABLE_IDS := $(basename $(notdir $(wildcard benchmark/tables/*.yaml)))
+PAPERS := all-fedpte all-fed-dip all-fedhymoe all-fda-meta
+# A table that ends with an error does not stop the others.
+each_table = failed=; for table in $(sort $(1)); do \
+	$(BIN)/fedshift table $$table $(2) $(TABLE_OPTIONS) > /dev/null || failed="$$failed $$table"; \
+	done; test -z "$$failed" || { echo "These ended with an error:$$failed"; exit 1; }
 
-.PHONY: help install table1-digit $(TABLE_IDS) smoke-all compare audit report publish ui
-.PHONY: test lint regress planted-bugs test-kills test-pages test-real-data bench-scale bench-fed-dip
+.PHONY: help install table1-digit $(TABLE_IDS) $(PAPERS) smoke-all compare audit report publish ui
+.PHONY: test lint regress planted-bugs test-kills test-cluster test-pages test-docs test-install
+.PHONY: test-lowest test-real-data reference bench bench-gpu bench-scale bench-fed-dip
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
@@ -70,10 +78,14 @@ $(TABLE_IDS): $(INSTALLED)
 	@$(BIN)/fedshift table $@ $(TABLE_OPTIONS)
 
 smoke-all: $(INSTALLED) ## Run every table at the smoke budget, into runs/smoke or OUT=. Takes DATA=
-	@failed=; for table in $(TABLE_IDS); do \
-		$(BIN)/fedshift table $$table --budget smoke --out runs/smoke $(TABLE_OPTIONS) > /dev/null \
-		|| failed="$$failed $$table"; done; \
-	test -z "$$failed" || { echo "These ended with an error:$$failed"; exit 1; }
+	@$(call each_table,$(TABLE_IDS),--budget smoke --out runs/smoke)
+
+all-fedpte: ## Every table and figure of FedPTE's paper
+all-fed-dip: ## Every table and figure of Fed-DIP's paper
+all-fedhymoe: ## Every table and figure of FedHyMoe's paper
+all-fda-meta: ## Every table and figure of FDA-Meta's paper
+$(PAPERS): $(INSTALLED)
+	@$(call each_table,$(filter-out %-controls %-seeds,$(filter $(@:all-%=%)-%,$(TABLE_IDS))))
 
 compare: $(INSTALLED) ## Put METHOD=FILE.py beside the rows of Table 1, or of TABLE=
 	$(if $(value METHOD),,$(error Give your method's file: make compare METHOD=my_method.py))
@@ -109,11 +121,35 @@ planted-bugs: $(INSTALLED) ## Plant bugs one at a time, and count those that the
 test-kills: $(INSTALLED) ## Kill and interrupt real commands, and compare what they end in
 	$(BIN)/pytest -q -m kills
 
+test-cluster: $(INSTALLED) ## Run a table on a two-node Ray cluster on loopback, and kill a node
+	tests/loopback-only $(BIN)/pytest -q -m cluster
+
 test-pages: $(INSTALLED) ## Drive the leaderboard in Chromium, and compile the LaTeX with pdflatex
 	$(BIN)/pytest -q -m pages
 
-test-real-data: $(INSTALLED) ## Run the checks on real digits and CIFAR-10. Needs DATA=
+test-docs: $(INSTALLED) ## Run the commands that the docs show, at the smoke budget
+	$(BIN)/pytest -q -n 2 -m docs $(ARGS)
+
+test-install: $(INSTALLED) ## Install from a wheel and from git, outside the checkout, and run Table 1
+	$(BIN)/pytest -q -n 2 -m install
+
+test-lowest: ## Run the tests with every dependency at its lower bound, in a second environment
+	$(PYTHON) -m venv $(LOWEST)
+	sed -n 's/^ *"\([a-z0-9_-]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml > $(LOWEST)/bounds.txt
+	$(LOWEST)/bin/python -m pip install --constraint $(LOWEST)/bounds.txt --editable '.[dev]'
+	$(LOWEST)/bin/pytest -q -n 2 $(ARGS)
+
+reference: $(INSTALLED) ## Write docs/reference.md from the code
+	$(BIN)/python tests/manual/reference.py
+
+test-real-data: $(INSTALLED) ## Run the checks on real data. Needs DATA=
 	FEDSHIFT_REAL_DATA=$(call quote,DATA) $(BIN)/pytest -q -m real_data
+
+bench: $(PEERS)/installed ## Time the suite beside a bare loop, Flower and pfl-research. Takes DATA=, ARGS=
+	tests/loopback-only $(BIN)/python tests/bench/bench.py $(call option,--data-root,DATA) $(ARGS)
+
+bench-gpu: $(INSTALLED) ## Time rounds on a GPU: precisions, and several runs side by side
+	$(BIN)/python tests/bench/gpu.py
 
 bench-scale: $(INSTALLED) ## Peak memory with 10 and 1,000 clients, on CIFAR-10. Takes DATA=, ARGS=
 	$(BIN)/python tests/bench/scale.py $(call option,--data-root,DATA) $(ARGS)
@@ -121,8 +157,16 @@ bench-scale: $(INSTALLED) ## Peak memory with 10 and 1,000 clients, on CIFAR-10.
 bench-fed-dip: $(INSTALLED) ## Peak memory and upload of a Fed-DIP step: ViT-B/16, 345 classes
 	$(BIN)/python tests/bench/fed_dip.py
 
-$(INSTALLED): pyproject.toml
+$(INSTALLED): pyproject.toml .ci/known-good.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fedshift needs Python 3.11 or newer. Set PYTHON=.")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --editable '.[dev]'
+	$(BIN)/python -m pip install --constraint .ci/known-good.txt --editable '.[dev]'
+	touch $@
+
+# The peers need other versions of some libraries. They see the rest of .venv, and so the same torch.
+SITE = -c 'import site; print(site.getsitepackages()[0])'
+$(PEERS)/installed: $(INSTALLED)
+	$(BIN)/python -m venv $(PEERS)
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" > "$$($(PEERS)/bin/python $(SITE))/suite.pth"
+	$(PEERS)/bin/python -m pip install 'flwr[simulation]==1.42.0' pfl==0.6.0
 	touch $@
