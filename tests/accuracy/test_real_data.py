@@ -4,7 +4,12 @@ import os
 from pathlib import Path
 
 import huggingface_hub
+import numpy as np
 import pytest
+
+from benchmark.runs.request import Request
+from benchmark.runs.single_run import plan_run
+from data_modules.samples import resized_masks
 
 pytestmark = pytest.mark.real_data
 ROOT = Path(os.environ.get("FEDSHIFT_REAL_DATA", "")).absolute()
@@ -16,6 +21,18 @@ def test_fedavg_learns_the_digits_and_fedptes_clusters_split_and_merge(fedshift)
     assert fedavg["data"]["kind"] in ("sample", "full")
     assert fedavg["mean"] >= 68 and fedpte["mean"] >= 50
     assert sum(fedpte["diagnostics"]["splits"]) > 0 and sum(fedpte["diagnostics"]["merges"]) > 0
+
+
+def test_fedavg_finds_polyps_far_better_than_calling_every_pixel_one(fedshift):
+    run = fedshift("run --method fedavg --dataset polyp --json --data-root", ROOT).json
+    [job] = plan_run("fedavg", "polyp", None, Request("cpu", device="cpu", data_root=ROOT)).jobs
+    shares = [
+        resized_masks(centre.test.labels, job.config.image_size).mean(axis=(1, 2))
+        for centre in job.partition().targets.values()
+    ]
+    everywhere = np.mean([np.mean(200 * share / (share + 1)) for share in shares])
+    assert run["id"] == job.id and len(shares) == 4
+    assert run["mean"] >= everywhere + 20
 
 
 def test_personal_models_beat_fedavg_and_the_majority_class_on_skewed_cifar(fedshift):
