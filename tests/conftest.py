@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from baselines.generalization import adain
 from benchmark.backbones.pretrained import tiny_clip
 from benchmark.cli import main
+from benchmark.reports import figures
 from benchmark.runs import orchestrator
 from benchmark.runs.records import RecordStore
 from benchmark.runs.tracking import Tracker
@@ -19,10 +21,15 @@ torch.set_num_threads(1)
 threadpool_limits(1)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all of the libraries
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
     """No test touches the network, or the user's caches, data or MLflow server."""
-    home = tmp_path_factory.mktemp("home")
+    home = tmp_path_factory.getbasetemp()
+    home = home.parent if "PYTEST_XDIST_WORKER" in os.environ else home  # one for all workers
     for name in ("FEDSHIFT_DATA", "MLFLOW_TRACKING_URI", "HF_HUB_CACHE"):
         os.environ.pop(name, None)
     os.environ.update(
@@ -86,11 +93,13 @@ class Outcome:
 
 @pytest.fixture
 def fedshift(request, tmp_path, monkeypatch, capsys):
-    """Runs the command in this process, in an empty folder, on the CPU, without MLflow and
-    without the published records."""
+    """Runs the command in this process, in an empty folder, on the CPU, without MLflow, the
+    published records or, unless the test is marked for them, the curves."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Tracker, "mirror", lambda self, record: None)
     monkeypatch.setattr(orchestrator, "PUBLISHED", RecordStore(tmp_path / "results"))
+    if not request.node.get_closest_marker("curves"):
+        monkeypatch.setattr(figures, "draw_curves", lambda *_: None)
     if "cuda" not in request.keywords:
         monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
 

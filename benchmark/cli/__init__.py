@@ -42,7 +42,7 @@ def _print_version(asked: bool) -> None:
         from importlib.metadata import version
 
         print(f"fedshift {version('fedshift')}")
-        raise typer.Exit
+        sys.exit(0)
 
 
 @app.callback()
@@ -71,6 +71,7 @@ class _Stderr(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    _print_version(arguments == ["--version"])  # to parse a flag, Typer would import pydantic
     log = logging.getLogger("fedshift")
     log.handlers, log.propagate = [_Stderr()], False
     log.setLevel(logging.INFO)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Exit, Option
 
 from benchmark.cli import options as o
+from benchmark.startup import preload
 from data_modules.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def regress(
 def _against_pins(
     methods: str | None, update: bool, pins: Path, jobs: int | None
 ) -> tuple[dict[str, object], list[str]]:
+    preload()
     from benchmark.regression.cases import cases_of
     from benchmark.regression.gate import Gate, machine_name
     from benchmark.reports.consistency import misquoted, stale_pages

@@ -12,6 +12,7 @@ from typer import Argument, Exit, Option
 from benchmark.cli import options as o
 from benchmark.limits import MOST_SEEDS
 from benchmark.runs.request import Request
+from benchmark.startup import preload
 
 if TYPE_CHECKING:
     from benchmark.runs.records import Record
@@ -44,6 +45,7 @@ def run(
     debug: o.Debug = False,
 ) -> None:
     """Train and score one method on one dataset."""
+    preload()
     from benchmark.runs.orchestrator import Orchestrator
     from benchmark.runs.records import RecordStore
     from benchmark.runs.single_run import plan_run
@@ -113,7 +115,7 @@ def table(
     from benchmark.tables.files import find_table
 
     spec = find_table(name)
-
+    preload()
     from benchmark.api.actions import make_table
     from benchmark.cli.dry_run import show_plan
     from benchmark.reports.markdown import render

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from benchmark.cli import options as o
 from benchmark.runs.request import Request
+from benchmark.startup import preload
 
 log = logging.getLogger("fedshift")
 
@@ -37,6 +38,7 @@ def tune(
     debug: o.Debug = False,
 ) -> None:
     """Search each row's rate and hyperparameters on validation data, with equally many trials."""
+    preload()
     from benchmark.api.actions import tune_table
     from benchmark.runs.orchestrator import Orchestrator
     from benchmark.runs.planning import plan_table

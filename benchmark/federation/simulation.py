@@ -102,10 +102,9 @@ class Federation:
         client = 0 if self.centralized else client
         return self.clients.deployed(client, self.aggregator.deployment(client))
 
-    @torch.no_grad()
     def features(self, client: int, examples: Examples) -> Tensor:
         """One an image, under the model that `client` is scored with."""
-        with self.deployed(client) as own:
+        with self.deployed(client) as own, torch.no_grad():  # deploying may train
             maps = (own.model.features(batch.inputs) for batch in examples.in_order())
             return torch.cat([rows.reshape(*rows.shape[:2], -1).mean(2) for rows in maps])
 

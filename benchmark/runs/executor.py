@@ -14,7 +14,8 @@ import torch
 from benchmark.runs.job import Job
 from benchmark.runs.machine import gpus_of
 from benchmark.runs.records import Record, RecordStore
-from benchmark.runs.worker import execute, follow_parent, save
+from benchmark.runs.worker import execute, save
+from benchmark.startup import start_worker
 
 OnRound = Callable[[Job, int], None]
 Results = Generator[tuple[Job, Record], None, None]
@@ -99,5 +100,5 @@ class Local:
 
 def worker_pool(size: int = 1, variables: dict[str, str] | None = None) -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
-        size, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD | (variables or {})
+        size, initializer=start_worker, initargs=(os.getpid(),), env=ONE_THREAD | (variables or {})
     )

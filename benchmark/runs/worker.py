@@ -1,9 +1,5 @@
 """Makes one job's record, whatever happens to the run."""
 
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable
 
 from filelock import FileLock
@@ -52,15 +48,3 @@ def save(record: Record, store: RecordStore) -> None:
     """A forced run that fails does not take the place of the finished one before it."""
     if record.finished or not store.finished(record.id):
         store.write(record)
-
-
-def follow_parent(parent: int) -> None:
-    """Starts a worker process: Ctrl-C is the parent's to handle, and no worker outlives it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

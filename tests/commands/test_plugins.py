@@ -21,7 +21,7 @@ TABLE = "table fedpte-1 --budget smoke --jobs 1 --methods fedavg --set backbone=
 def started(monkeypatch):
     methods, train = [], Run.train
     monkeypatch.setattr(
-        Run, "train", lambda run, f: methods.append(run.config.method) or train(run, f)
+        Run, "train", lambda run, *a: methods.append(run.config.method) or train(run, *a)
     )
     return methods
 
@@ -83,6 +83,7 @@ def test_a_fault_is_reported_with_the_users_own_line(fedshift, body, code, messa
     assert outcome.code == code and message in outcome.err and "Traceback" not in outcome.err
 
 
+@pytest.mark.curves
 def test_a_changed_table_never_takes_the_plain_ones_place(fedshift, shapes):
     Path("plain.yaml").write_text(
         f"dataset: {shapes}\nsettings: {{backbone: cnn, rounds: 1}}\nrows: [{{method: fedavg}}]"

@@ -12,19 +12,24 @@ from benchmark.runs.records import Record
 from benchmark.runs.tracking import Tracker
 
 COMMAND = Path(sys.executable).with_name("fedshift")
+MIRROR = Tracker.mirror  # the fixture `fedshift` replaces it
 
 
-def test_mlflow_mirrors_a_run_made_in_a_folder_with_its_own_packages(tmp_path, shapes):
+def test_two_workers_give_the_weights_of_one_and_mlflow_mirrors_them(fedshift, tmp_path, shapes):
     for package in ("methods", "benchmark"):
         (tmp_path / package).mkdir()
         (tmp_path / package / "__init__.py").write_text("raise SystemExit('the wrong package')")
     words = ["table", "mine.yaml", "--budget", "smoke", "--device", "cpu", "--jobs", "2", "--json"]
     rows = [{"method": "fedprox", "hyperparameters": {"mu": 0.25}}, {"method": "fedavg"}]
     (tmp_path / "mine.yaml").write_text(json.dumps({"dataset": str(shapes), "rows": rows}))
-    record = json.loads(subprocess.check_output([COMMAND, *words], cwd=tmp_path))["runs"][0]
+    record, other = json.loads(subprocess.check_output([COMMAND, *words], cwd=tmp_path))["runs"]
+    alone = fedshift("", *words, "--jobs=1", "--out=alone").json["runs"]
+    assert [run["weights_sha256"] for run in alone] == [
+        r["weights_sha256"] for r in (record, other)
+    ]
 
     tracker = Tracker(tmp_path / "runs")
-    tracker.mirror(Record(**record))  # again, as `fedshift ui` does
+    MIRROR(tracker, Record(**record))  # again, as `fedshift ui` does
     client = MlflowClient(tracker.uri)
     experiment = client.get_experiment_by_name("fedshift").experiment_id
     assert tracker.page == f"/#/experiments/{experiment}/runs"

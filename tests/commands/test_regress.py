@@ -30,8 +30,9 @@ MINE = Method(name="mine", client=Mine, settings=Own, revision={revision})
 def regress(fedshift, tmp_path, shapes, monkeypatch):
     def use(dataset, name="in-domain", rows=({"method": "fedavg"},)):
         settings = {
+            "backbone": "cnn",
             "width": 0.125,
-            "image_size": 16,
+            "image_size": 20,
             "rounds": 3,
             "batch_size": 16,
             "train_samples": 48,

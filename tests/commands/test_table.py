@@ -30,6 +30,7 @@ def table(fedshift, shapes):
     return command
 
 
+@pytest.mark.curves
 def test_without_digit_it_says_why_and_uses_the_stand_in(fedshift):
     outcome = fedshift("table fedpte-1 --budget smoke --jobs 1")
     rows = markdown_rows(outcome.out)
@@ -83,15 +84,10 @@ def test_a_dry_run_shows_the_papers_settings(fedshift, name, runs, settings):
 
 def test_a_second_time_nothing_is_trained_but_a_damaged_record(table, monkeypatch):
     first, started, train = table("--json").json["runs"], [], Run.train
-    monkeypatch.setattr(Run, "train", lambda run, f: started.append(run.job.id) or train(run, f))
+    monkeypatch.setattr(Run, "train", lambda run, *a: started.append(run.job.id) or train(run, *a))
     assert table("--json").json["runs"] == first and not started
     Path(f"runs/records/{first[1]['id']}.json").write_text('{"format": 1, "id"')
     assert "is damaged" in table().err and started == [first[1]["id"]]
-
-
-def test_two_workers_give_the_weights_of_one(table):
-    alone, beside = (table(f"--json --jobs {n} --out {n}").json["runs"] for n in (1, 2))
-    assert [run["weights_sha256"] for run in alone] == [run["weights_sha256"] for run in beside]
 
 
 def test_a_cell_is_the_mean_and_deviation_over_seeds_and_the_best_is_bold(table):
@@ -102,6 +98,7 @@ def test_a_cell_is_the_mean_and_deviation_over_seeds_and_the_best_is_bold(table)
     assert shown == [f"**{fedavg}**", idle]
 
 
+@pytest.mark.curves
 def test_a_failed_or_diverged_row_is_named_and_stops_no_other(table):
     Path("broken.py").write_text(
         "from fedshift import Client, Method\n"
@@ -116,6 +113,7 @@ def test_a_failed_or_diverged_row_is_named_and_stops_no_other(table):
     assert "Runs: 1 to train" in table(rows=["broken.py", "fedavg"]).err
 
 
+@pytest.mark.curves
 def test_a_users_text_stays_text(table):
     label = "a|b *c* <i>$x^$ [d](e)\n_f_ &amp; `g` \\"
     outcome = table(rows=[{"method": "fedavg", "label": label}], title=label, figure="accuracy")

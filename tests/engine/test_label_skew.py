@@ -120,7 +120,7 @@ def test_natural_refuses_what_the_data_lacks(data, shapes):
 
 
 def test_another_protocols_option_is_refused():
-    with pytest.raises(InputError, match="'alpha' is for the protocol dirichlet, not natural"):
+    with pytest.raises(InputError, match="in-domain or dirichlet, not natural"):
         config("natural", alpha=0.1)
 
 

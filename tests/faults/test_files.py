@@ -22,7 +22,7 @@ needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="need
 def table(fedshift, shapes, monkeypatch):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     Path("t.yaml").write_text(f"dataset: {shapes}\nrows: [{{method: fedavg}}, {{method: moon}}]")
-    words = "table t.yaml --budget smoke --jobs 1 --json --set rounds=4"
+    words = "table t.yaml --budget smoke --jobs 1 --json --set rounds=4 --set backbone=cnn"
     return lambda more="": fedshift(f"{words} {more}")
 
 

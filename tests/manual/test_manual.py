@@ -31,7 +31,8 @@ def test_the_reference_is_what_the_code_gives():
 
 @every_page
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)", page.read_text("utf-8")):
+    prose = re.sub(r"`\[.*?`", "", page.read_text("utf-8"))
+    for path, anchor in re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

@@ -129,8 +129,8 @@
   method: fedpte
   tests: fedpte
   file: methods/fedpte/method.py
-  old: "return self.settings.lam"
-  new: "return -self.settings.lam"
+  old: "return self.settings.lam * contrast"
+  new: "return -self.settings.lam * contrast"
 
 - name: the mean is weighted by size
   method: fedpte

@@ -62,6 +62,7 @@ def test_a_readme_that_is_not_ours_is_kept(fedshift, folder):
     assert fedshift("report").code == 0 and (folder / "README.md").read_text() == "# My project"
 
 
+@pytest.mark.curves
 def test_report_gives_the_same_bytes_and_another_rule_beside_them(fedshift, folder):
     before = {path: path.read_bytes() for path in folder.rglob("*.*")}
     fedshift("report")
