@@ -33,17 +33,21 @@ class Preprocess:
 
     def from_pixels(self, pixels: Tensor) -> Tensor:
         """Clips to [0, 1] and normalises."""
-        mean, std = _statistics(self, pixels.device, pixels.dtype)
+        mean, std = _statistics(self, pixels.shape[-2:], pixels.device, pixels.dtype)
         normalised: Tensor = (pixels.clamp(0, 1) - mean) / std
         return normalised.contiguous(memory_format=torch.channels_last)
 
     def to_pixels(self, inputs: Tensor) -> Tensor:
-        mean, std = _statistics(self, inputs.device, inputs.dtype)
+        mean, std = _statistics(self, inputs.shape[-2:], inputs.device, inputs.dtype)
         pixels: Tensor = inputs * std + mean
         return pixels
 
 
 @cache
-def _statistics(of: Preprocess, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, ...]:
-    """Made once, since a copy to a GPU waits for the steps before it."""
-    return torch.tensor([of.mean, of.std], device=device, dtype=dtype)[..., None, None].unbind()
+def _statistics(
+    of: Preprocess, size: torch.Size, device: torch.device, dtype: torch.dtype
+) -> tuple[Tensor, ...]:
+    """Made once, since a copy to a GPU waits for the steps before it. They are whole images,
+    since a CPU is slow to broadcast over three channels that lie side by side."""
+    values = torch.tensor([of.mean, of.std], device=device, dtype=dtype)[..., None, None]
+    return values.expand(-1, -1, *size).contiguous(memory_format=torch.channels_last).unbind()

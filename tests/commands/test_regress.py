@@ -106,8 +106,8 @@ def test_damaged_pins_are_named_and_not_overwritten(regress):
 def test_a_tolerance_grows_with_the_spread_between_machines(regress):
     [case] = cases.cases_of(["fedavg"])
     machines = [{"accuracy": 50, "loss": 2.0}, {"accuracy": 52, "loss": 2.1}]
-    assert Pin.of(case, "", machines).values == {"accuracy": (51, 13), "loss": (2.05, 0.54)}
-    assert Pin.of(case, "", machines[:1]).values == {"accuracy": (50, 3), "loss": (2, 0.04)}
+    assert Pin.of(case, "", machines).values == {"accuracy": (51, 13), "loss": (2.05, 0.51)}
+    assert Pin.of(case, "", machines[:1]).values == {"accuracy": (50, 3), "loss": (2, 0.006)}
 
 
 def test_a_published_cell_is_held_to_its_record(regress, fedshift, shapes):

@@ -17,7 +17,7 @@ def main():
     import torch
     from pfl.aggregate.simulate import SimulatedBackend
     from pfl.algorithm import FederatedAveraging, NNAlgorithmParams
-    from pfl.callback import TrainingProcessCallback
+    from pfl.callback.base import TrainingProcessCallback
     from pfl.data import FederatedDataset, get_user_sampler
     from pfl.data.dataset import Dataset
     from pfl.hyperparam import NNEvalHyperParams, NNTrainHyperParams
