@@ -25,7 +25,10 @@ def keyed(*key: int | str) -> Iterator[None]:
     """Seeds the global generators of torch, NumPy and Python for one block."""
     seed = _seed(key)
     with isolate_rng(include_cuda=torch.cuda.is_initialized()):
-        torch.manual_seed(seed)
+        # torch.manual_seed would format a traceback for each kind of device that is not in use.
+        torch.default_generator.manual_seed(seed)
+        if torch.cuda.is_initialized():
+            torch.cuda.manual_seed_all(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002
         random.seed(seed)
         yield

@@ -1,24 +1,37 @@
 """Starts the suite's own processes quickly."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 import threading
 import time
 from importlib import import_module
 
+ENGINE = "benchmark.runs.orchestrator"
+# glibc's options, by their numbers: it keeps what a step frees, and need not fault it in again.
+ALLOCATOR = {-1: ("MALLOC_TRIM_THRESHOLD_", 2**28), -3: ("MALLOC_MMAP_THRESHOLD_", 2**25)}
 
-def preload(module: str = "benchmark.runs.orchestrator") -> None:
+
+def preload() -> None:
     """Imports without the garbage collector, which would walk the libraries' objects again and
     again. Frozen, they also stay shared with forked helpers."""
-    if module not in sys.modules:
+    if ENGINE not in sys.modules:
         gc.disable()
         try:
-            import_module(module)
+            import_module(ENGINE)
         finally:
             gc.freeze()
             gc.enable()
+        _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
+    for option, (variable, size) in ALLOCATOR.items():
+        if platform.libc_ver()[0] == "glibc" and variable not in os.environ:
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def start_worker(parent: int) -> None:

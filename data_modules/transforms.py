@@ -22,7 +22,7 @@ class Preprocess:
 
     def __call__(self, images: Tensor) -> Tensor:
         """(batch, height, width, 1 or 3) of uint8 to (batch, channels, size, size) of float32."""
-        pixels = images.permute(0, 3, 1, 2).float() / 255
+        pixels = images.permute(0, 3, 1, 2).to(torch.float32, copy=True).div_(255)
         if pixels.shape[1] > len(self.mean):
             pixels = pixels.mean(1, keepdim=True)
         if pixels.shape[-2:] != (self.size, self.size):
@@ -34,7 +34,7 @@ class Preprocess:
     def from_pixels(self, pixels: Tensor) -> Tensor:
         """Clips to [0, 1] and normalises."""
         mean, std = _statistics(self, pixels.shape[-2:], pixels.device, pixels.dtype)
-        normalised: Tensor = (pixels.clamp(0, 1) - mean) / std
+        normalised: Tensor = (pixels.clamp(0, 1) - mean).div_(std)
         return normalised.contiguous(memory_format=torch.channels_last)
 
     def to_pixels(self, inputs: Tensor) -> Tensor:

@@ -3,27 +3,23 @@ nothing but the time."""
 
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from io import BytesIO
+from functools import partial
 from itertools import count
 from multiprocessing.connection import Connection
-from queue import SimpleQueue
-from threading import Thread
 from typing import Any, TypeVar
 
 import torch
 from loky.backend import get_context
 
+from benchmark.federation.link import Link, Shared
 from benchmark.randomness import threads
 
 T = TypeVar("T")
 Task = Callable[[], T]
-Shared = Sequence[object]
-"""Objects that every process has, and that tasks only name: the model and the data."""
 AHEAD = 3  # tasks a process: enough to keep it busy, and few enough to bound the memory
 
 
@@ -37,14 +33,16 @@ class Crew:
         """A forked helper starts at once and maps this process's memory. Any other calls
         `rebuild`."""
         context: Any = multiprocessing.get_context("fork") if can_fork() else get_context("loky")
+        started: dict[Connection, Any] = {}
         for _ in range(helpers):
             ours, theirs = context.Pipe()
-            inherited = [ours, *(helper.connection for helper in self._helpers)]
+            inherited = [ours, *started]
             arguments = (lambda: shared, inherited) if can_fork() else (rebuild, [])
-            process = context.Process(target=_serve, args=(theirs, *arguments), daemon=True)
-            process.start()
+            started[ours] = context.Process(target=_serve, args=(theirs, *arguments), daemon=True)
+            started[ours].start()
             theirs.close()
-            self._helpers.append(_Helper(process, ours, shared))
+        # A link has threads, so none is made before the last fork.
+        self._helpers += [_Helper(own, Link(ours, shared)) for ours, own in started.items()]
 
     def dismiss(self) -> None:
         while self._helpers:
@@ -110,60 +108,42 @@ class _Pending:
 
 
 class _Helper:
-    def __init__(self, process: Any, connection: Connection, shared: Shared) -> None:
-        self.process, self.connection = process, connection
-        self._numbers = {id(member): number for number, member in enumerate(shared)}
+    def __init__(self, process: Any, link: Link) -> None:
+        self._process, self._link = process, link
         self._tickets = count()
         self._arrived: dict[int, list[Any]] = {}
 
     def send(self, task: Task[Any]) -> int:
-        pickler = pickle.Pickler(content := BytesIO(), pickle.HIGHEST_PROTOCOL)
-        pickler.persistent_id = lambda member: self._numbers.get(id(member))  # type: ignore[method-assign]
-        pickler.dump((ticket := next(self._tickets), task))
-        with suppress(OSError):
-            self.connection.send_bytes(content.getbuffer())
+        self._link.send((ticket := next(self._tickets), task))
         return ticket
 
     def has(self, ticket: int) -> bool:
-        return ticket in self._arrived or self.connection.poll()
+        return ticket in self._arrived or self._link.has_news()
 
     def receive(self, ticket: int) -> list[Any]:
         """The task's result in a list, which is empty if there is none."""
-        with suppress(OSError, EOFError):
+        with suppress(EOFError):
             while ticket not in self._arrived:
-                self._arrived.update([pickle.loads(self.connection.recv_bytes())])
+                self._arrived.update([self._link.receive()])
         return self._arrived.pop(ticket, [])
 
     def stop(self) -> None:
-        self.connection.close()
-        self.process.terminate()
-        self.process.join()
+        self._process.terminate()
+        self._process.join()
+        self._link.close()
 
 
 def _serve(connection: Connection, build: Callable[[], Shared], others: list[Connection]) -> None:
-    """Threads read and write the pipe, so that neither side ever waits on the other's work."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for other in others:  # or no helper would see its parent go
         other.close()
-    inbox, outbox = SimpleQueue[bytes](), SimpleQueue[bytes]()
-    for source, sink in ((connection.recv_bytes, inbox.put), (outbox.get, connection.send_bytes)):
-        Thread(target=_pump, args=(source, sink), daemon=True).start()
-    with threads():
-        shared = build()
+    with threads(), suppress(EOFError):
+        link = Link(connection, build(), on_close=partial(os._exit, 0))
         while True:
-            unpickler = pickle.Unpickler(BytesIO(inbox.get()))
-            unpickler.persistent_load = shared.__getitem__  # type: ignore[method-assign]
-            ticket, task = unpickler.load()
+            ticket, task = link.receive()
             outcome = []
             with suppress(Exception):
                 outcome.append(task())
             sys.stdout.flush()
-            outbox.put(pickle.dumps((ticket, outcome), pickle.HIGHEST_PROTOCOL))
-
-
-def _pump(source: Callable[[], bytes], sink: Callable[[bytes], None]) -> None:
-    with suppress(OSError, EOFError):
-        while True:
-            sink(source())
-    os._exit(0)
+            link.send((ticket, outcome))

@@ -13,8 +13,8 @@ from torch.nn.functional import cross_entropy
 
 from benchmark.federation.checkpoint import load_checkpoint, save_checkpoint
 from benchmark.federation.context import DivergedError
-from benchmark.federation.crew import Shared
 from benchmark.federation.examples import Examples
+from benchmark.federation.link import Shared
 from benchmark.federation.segmentation import dice_loss
 from benchmark.federation.simulation import Federation
 from benchmark.federation.weights import weights_sha256

@@ -19,6 +19,7 @@ from benchmark.runs.machine import environment
 from data_modules.catalog import open_dataset
 
 PARTS = [*WORKLOADS, "shortcuts", "growth"]
+TURNS = {"A": 25, "B": 7}
 
 
 def training_images(name, root):
@@ -35,7 +36,7 @@ def training_images(name, root):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-root", type=Path)
-    parser.add_argument("--turns", type=int, default=15, help="rounds of each program")
+    parser.add_argument("--turns", type=int, help="rounds of each program")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
@@ -48,7 +49,8 @@ def main():
         scratch = Path(folder)
         os.environ["FEDSHIFT_CACHE"] = str(scratch / "cache")
         for job in (job for job in WORKLOADS if job in arguments.only):
-            peers.compare(job, WORKLOADS[job].write(scratch / job, *data[job]), arguments.turns)
+            written = WORKLOADS[job].write(scratch / job, *data[job])
+            peers.compare(job, written, arguments.turns or TURNS[job])
         if "growth" in arguments.only:
             growth.compare(*data["A"], scratch)
         if "shortcuts" in arguments.only:

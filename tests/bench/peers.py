@@ -15,6 +15,7 @@ from timing import interleaved, spread
 from workloads import WORKLOADS
 
 from benchmark.runs.executor import ONE_THREAD
+from benchmark.startup import ALLOCATOR
 
 HERE = Path(__file__).parent
 PEERS = Path(sys.prefix) / "peers/bin/python"
@@ -27,7 +28,8 @@ PROGRAMS = {
     "floor, default layout": (sys.executable, "floor", "default-layout"),
     "floor, SGD not fused": (sys.executable, "floor", "unfused"),
 }
-LAUNCHES, PATIENCE, MEMORY_ROUNDS, MEMORY_POLL = 3, 300, 2, 0.1
+LAUNCHES = {"A": 3}  # to time start-up and weigh memory
+PATIENCE, MEMORY_ROUNDS, MEMORY_POLL = 300, 2, 0.1
 
 
 class Program:
@@ -41,6 +43,7 @@ class Program:
             port = free.getsockname()[1]
         own = {"JOB": job, "DATA": folder, "PIPE": theirs, "OPTION": option, "PORT": port}
         variables = {f"BENCH_{key}": str(value) for key, value in own.items()}
+        variables |= {variable: str(size) for variable, size in ALLOCATOR.values()}  # for all
         variables["PYTHONPATH"] = os.pathsep.join(map(str, (HERE, HERE / "programs")))
         start = time.perf_counter()
         with self.log.open("w") as log:
@@ -102,14 +105,14 @@ def compare(job, folder, turns):
     with ExitStack() as stack:
         programs = {n: stack.enter_context(closing(Program(n, job, folder))) for n in PROGRAMS}
         seconds = interleaved({n: program.round for n, program in programs.items()}, turns)
-    launches = [{name: alone(name, job, folder) for name in whole} for _ in range(LAUNCHES)]
+    launches = [{n: alone(n, job, folder) for n in whole} for _ in range(LAUNCHES.get(job, 0))]
     rate = workload.sampled * workload.images / median(seconds["floor"])
     print(f"\nJob {job}. The floor trains {rate:,.0f} images a second.\n")
     print("| program | a round, in floors | in fedshift's | start-up, s | peak memory, MB |")
     print("|---|--:|--:|--:|--:|")
     for name, own in seconds.items():
         cells = [spread(own / seconds["floor"]), spread(own / seconds["fedshift"]), "", ""]
-        if name in whole:
+        if launches and name in whole:
             start_up, memory = zip(*(launch[name] for launch in launches), strict=True)
             cells[2:] = spread(start_up, 1), f"{median(memory):,.0f}"
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+import torch
 
 from benchmark.federation import crew
 from benchmark.federation.crew import Crew
@@ -53,6 +54,15 @@ def test_the_first_fault_in_order_is_raised_with_its_traceback(two, first):
     with pytest.raises(ValueError, match=str(first)) as caught:
         list(two.map(lambda k: partial(fails_from, first, k), [1] * 8))
     assert caught.traceback[-1].name == "fails_from"
+
+
+def test_tensors_keep_their_values_and_strides_between_processes(two):
+    images = torch.randn(2, 3, 4, 5).contiguous(memory_format=torch.channels_last)
+    sent = [images, images[1:, :, ::2].mT, images.bfloat16(), images > 0, images[:0]]
+    sent += [torch.tensor(7), torch.ones(3).expand(2, 3), torch.ones(2, requires_grad=True)]
+    [(back, owner)] = two.map(lambda _: partial(where, sent), [1])
+    assert owner != HOME and back[-1].requires_grad
+    torch.testing.assert_close(back, sent, rtol=0, atol=0, check_stride=True)
 
 
 def test_a_killed_helpers_work_is_done_here(two):
