@@ -31,8 +31,7 @@ def commands(group, prefix="fedshift"):
 def spelling(parameter):
     if parameter.param_type_name == "argument":
         return f"`{parameter.metavar or parameter.name.upper()}`"
-    choices = "|".join(getattr(parameter.type, "choices", ()))
-    return f"`{' '.join(filter(None, [parameter.opts[0], parameter.metavar or choices]))}`"
+    return f"`{' '.join(filter(None, [parameter.opts[0], parameter.metavar]))}`"
 
 
 def shown(value):
