@@ -20,11 +20,11 @@ Alpha = Annotated[float | None, Option(help="The Dirichlet's concentration. Less
 Target = Annotated[str | None, Option(metavar="DOMAIN", help="The domain that lodo holds out.")]
 Selection = Annotated[
     Literal["last", "validation", "oracle"] | None,
-    Option(help="The round that is shown. oracle peeks at the test data. Default: last."),
+    Option(help="The round shown: last (the default), validation, or oracle (best on test)."),
 ]
 Metric = Annotated[
     Literal["accuracy", "balanced-accuracy"] | None,
-    Option(help="For tables, selection and tuning."),
+    Option(help="accuracy or balanced-accuracy, for tables, selection and tuning."),
 ]
 Against = Annotated[str | None, Option(metavar="ROW", help="The statistics' reference row.")]
 Methods = Annotated[str | None, Option(metavar="A,B", help="Only these methods' rows.")]
