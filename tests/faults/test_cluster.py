@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -73,6 +74,13 @@ def outcome(command, out):
     assert [run["status"] for run in runs] == ["done"] * 3
     weights = [(out / run["artifacts"]["weights"]).read_bytes() for run in runs]
     return [run | {"seconds": 0} for run in runs], weights
+
+
+@pytest.fixture(autouse=True)
+def token(monkeypatch):
+    """The nodes and the command share it, as on a real cluster."""
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
 
 
 def test_a_cluster_that_loses_a_node_gives_the_weights_and_scores_of_one_process(tmp_path, shapes):
