@@ -668,31 +668,31 @@ pins:
       test loss: [2.30338, 0.0069]
       bytes up: [7753820.0, 23000.0]
   fedpte in-domain:
-    basis: {revision: 1, engine_revision: 1, settings: 249a46a36926d4f5, data: 63189b9762849223}
-    machine: AMD EPYC, torch 2.14.1
+    basis: {revision: 1, engine_revision: 1, settings: 2e4d44e92c867ead, data: 63189b9762849223}
+    machine: Intel(R) Xeon(R) Processor @ 2.00GHz, torch 2.14.1
     values:
-      accuracy: [46.8, 16.0]
-      round 1 loss: [2.343, 0.055]
-      round 1 statistics' update size: [4.12063, 0.096]
-      round 1 task_loss: [2.343, 0.055]
-      round 1 update size: [0.00736428, 0.00017]
-      round 2 loss: [9.20927, 0.21]
-      round 2 prototype_loss: [6.89256, 0.16]
-      round 2 statistics' update size: [3.46786, 0.081]
-      round 2 task_loss: [2.31671, 0.054]
-      round 2 update size: [0.00800583, 0.00019]
-      round 3 loss: [9.22522, 0.22]
-      round 3 prototype_loss: [6.8827, 0.16]
-      round 3 statistics' update size: [2.90792, 0.068]
-      round 3 task_loss: [2.34252, 0.055]
-      round 3 update size: [0.00758418, 0.00018]
-      test loss: [2.30384, 0.054]
-      bytes up: [8894970.0, 210000.0]
+      accuracy: [44.9333, 15.0]
+      round 1 loss: [2.343, 0.057]
+      round 1 statistics' update size: [4.12063, 0.1]
+      round 1 task_loss: [2.343, 0.057]
+      round 1 update size: [0.00736428, 0.00018]
+      round 2 loss: [9.20927, 0.23]
+      round 2 prototype_loss: [6.89256, 0.17]
+      round 2 statistics' update size: [3.46786, 0.085]
+      round 2 task_loss: [2.31671, 0.057]
+      round 2 update size: [0.00800583, 0.0002]
+      round 3 loss: [9.22522, 0.23]
+      round 3 prototype_loss: [6.8827, 0.17]
+      round 3 statistics' update size: [2.90792, 0.071]
+      round 3 task_loss: [2.34252, 0.057]
+      round 3 update size: [0.00758417, 0.00019]
+      test loss: [2.30384, 0.057]
+      bytes up: [8894970.0, 220000.0]
   fedpte published:
-    basis: {revision: 1, engine_revision: 1, settings: 9ce7ceae07053db8, data: 63189b9762849223}
-    machine: AMD EPYC, torch 2.14.1
+    basis: {revision: 1, engine_revision: 1, settings: e7ace6815bfe8cef, data: 63189b9762849223}
+    machine: Intel(R) Xeon(R) Processor @ 2.00GHz, torch 2.14.1
     values:
-      accuracy: [76.4973, 29.0]
+      accuracy: [75.7581, 13.0]
   fedrep dirichlet:
     basis: {revision: 1, engine_revision: 1, settings: e3f30e133d11b384, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
