@@ -55,8 +55,14 @@ def judge_published(case: Case, verdict: Verdict, pin: Pin | None, results: Reco
     """A published cell is held to its record too, with the tolerance of its pin."""
     if case.table != PUBLISHED or verdict.fault or pin is None or verdict.accuracy is None:
         return verdict
-    config = case.job.config.model_dump(mode="json")
-    means = [r.mean for r in results.all() if r.config == config and r.mean is not None]
+    config = case.job.config.model_dump(mode="json", exclude_none=True)
+    means = [
+        record.mean
+        for record in results.all()
+        # An older record lacks the optional settings that came after it.
+        if {key: value for key, value in record.config.items() if value is not None} == config
+        and record.mean is not None
+    ]
     if not means:
         return Verdict(case.name, f"{results.folder} has no record of it", [], verdict.accuracy)
     _, tolerance = pin.values[ACCURACY]

@@ -119,7 +119,8 @@ def test_a_published_cell_is_held_to_its_record(regress, fedshift, shapes):
     assert fedshift(words).code == 0
     store = RecordStore(Path("results"))
     [record] = store.all()
-    store.write(record.model_copy(update={"mean": record.mean - 20}))
+    older = {key: value for key, value in record.config.items() if key != "snapshots"}
+    store.write(record.model_copy(update={"mean": record.mean - 20, "config": older}))
     assert "published cell is out of date" in fedshift(words).out
 
 
