@@ -29,6 +29,7 @@ install: $(INSTALLED) ## Make .venv and install fedshift into it. Other targets 
 
 table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS= DATASET= ENCODER= OUT= ARGS=
 fedpte-1-controls: ## Why some rows of Table 1 trail FedAvg at the cpu budget
+fedpte-seeds: ## FedPTE beside FedAvg and FedProto, with intervals
 fedpte-2: ## FedPTE's Table 2: Office-Caltech-10
 fedpte-3: ## FedPTE's Table 3: the ablation
 fedpte-4: ## FedPTE's Table 4: mixed domains, 4 to 16 clients

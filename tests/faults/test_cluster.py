@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 import pytest
@@ -77,10 +78,13 @@ def outcome(command, out):
 
 
 @pytest.fixture(autouse=True)
-def token(monkeypatch):
-    """The nodes and the command share it, as on a real cluster."""
+def own_ray(monkeypatch):
+    """With a token, as a real cluster has, and a folder that no later Ray will find it in."""
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # a socket's path must be short
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        yield
 
 
 def test_a_cluster_that_loses_a_node_gives_the_weights_and_scores_of_one_process(tmp_path, shapes):

@@ -52,5 +52,6 @@ def serve(grid, context):
 if __name__ == "__main__":
     from flower import client  # by name, so that an actor imports this module and keeps its cache
 
-    resources = {"client_resources": {"num_cpus": 1}, "init_args": {"num_cpus": CORES}}
+    own_cluster = {"address": "local", "num_cpus": CORES}
+    resources = {"client_resources": {"num_cpus": 1}, "init_args": own_cluster}
     run_simulation(server, client, WORKLOAD.clients, backend_config=resources)

@@ -1,0 +1,9 @@
+title: FedPTE beside FedAvg and the best baseline of Table 1, over seeds
+extends: fedpte-1
+budgets: {cpu: {seeds: 3}}
+against: fedpte
+rows:
+  - method: fedavg
+  - method: fedproto
+    hyperparameters: {average_weights: true}
+  - method: fedpte
