@@ -36,6 +36,7 @@ fedpte-4: ## FedPTE's Table 4: mixed domains, 4 to 16 clients
 fedpte-5: ## FedPTE's Table 5: an unseen domain, with and without self-training
 fedpte-6: ## FedPTE's Table 6: the sizes of the medical datasets
 fedpte-7: ## FedPTE's Table 7: polyp and prostate segmentation
+fedpte-7-controls: ## Why some rows of Table 7 trail FedAvg at the cpu budget
 fedpte-8: ## FedPTE's Table 8: the prior
 fedpte-9: ## FedPTE's Table 9: random, squared-error and Bayesian decisions
 fedpte-10: ## FedPTE's Table 10: adaptive penalties
