@@ -65,7 +65,7 @@ class Plan:
                 family=planned.resolved.family,
                 point=planned.point,
                 reported=planned.row.reported or planned.resolved.label,
-                model=planned.resolved.backbone.title,
+                model=self._models(number) or planned.resolved.backbone.title,
                 reported_model=planned.resolved.reported_model,
                 substitutes=planned.resolved.substitutes,
                 runs=[[job.id for job in part.rows[number]] for part in self.parts],
@@ -100,6 +100,11 @@ class Plan:
             columns=list(self._columns()),
             rows=rows,
         )
+
+    def _models(self, row: int) -> str:
+        """A column may have a backbone of its own."""
+        titles = (job.backbone.title for part in self.parts for job in part.rows[row])
+        return " or ".join(dict.fromkeys(titles))
 
     def _against(self) -> str | None:
         """The table's choice, unless --methods left that row out."""

@@ -35,6 +35,10 @@ def test_each_printed_cell_maps_to_a_planned_run(name, tmp_path, empty_cache):
     assert len(cells) == len(set(cells))
 
 
+def test_a_row_names_the_model_of_each_column(empty_cache):
+    assert [row.model for row in planned("fedpte-6").layout().rows] == ["ResNet-10 or U-Net"]
+
+
 def test_every_table_has_a_line_in_make_help():
     helped = set(re.findall(r"^([\w-]+):.*## ", MAKEFILE, re.MULTILINE))
     assert builtin_tables().keys() - helped == {"fedpte-1"} and "table1-digit" in helped
