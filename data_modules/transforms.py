@@ -29,12 +29,16 @@ class Preprocess:
             shrinks = max(pixels.shape[-2:]) > self.size
             size = (self.size, self.size)
             pixels = interpolate(pixels, size, mode=self.interpolation, antialias=shrinks)
-        return self.from_pixels(pixels)
+            pixels.clamp_(0, 1)
+        return self._normalised(pixels)
 
     def from_pixels(self, pixels: Tensor) -> Tensor:
         """Clips to [0, 1] and normalises."""
+        return self._normalised(pixels.clamp(0, 1))
+
+    def _normalised(self, pixels: Tensor) -> Tensor:
         mean, std = _statistics(self, pixels.shape[-2:], pixels.device, pixels.dtype)
-        normalised: Tensor = (pixels.clamp(0, 1) - mean).div_(std)
+        normalised: Tensor = (pixels - mean).div_(std)
         return normalised.contiguous(memory_format=torch.channels_last)
 
     def to_pixels(self, inputs: Tensor) -> Tensor:

@@ -47,7 +47,8 @@ class Examples:
 
     def batch(self, rows: Tensor) -> Batch:
         labels = self.labels[rows]  # masks are kept as bytes
-        return Batch(self.prepare(self.inputs[rows]), labels.long() if labels.ndim > 1 else labels)
+        inputs = self.inputs.index_select(0, rows.to(labels.device))  # whole rows, unlike [rows]
+        return Batch(self.prepare(inputs), labels.long() if labels.ndim > 1 else labels)
 
     def training_batch(self, rows: Tensor, rng: np.random.Generator) -> Batch:
         batch = self.batch(rows)

@@ -65,7 +65,8 @@ class Workload:
         steps = optimizer(network.parameters(), fused=fused)
         for rows in torch.randperm(len(labels)).split(self.batch):
             steps.zero_grad()
-            torch.nn.functional.cross_entropy(network(inputs[rows]), labels[rows]).backward()
+            logits = network(chosen(inputs, rows))
+            torch.nn.functional.cross_entropy(logits, labels[rows]).backward()
             steps.step()
 
 
@@ -73,6 +74,13 @@ WORKLOADS = {
     "A": Workload("cifar10", "cnn", clients=100, sampled=20, images=125, batch=32),
     "B": Workload("digit", "resnet10", clients=4, sampled=4, images=512, batch=64),
 }
+
+
+def chosen(inputs, rows):
+    """`inputs[rows]` in the same layout, by copying whole images."""
+    if inputs.is_contiguous():
+        return inputs.index_select(0, rows)
+    return inputs.permute(0, 2, 3, 1).index_select(0, rows).permute(0, 3, 1, 2)
 
 
 def optimizer(parameters, lr=LR, fused=True):

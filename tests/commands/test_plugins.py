@@ -187,7 +187,7 @@ def test_the_example_method_runs_from_python(fedshift, shapes):
 
 
 @pytest.mark.parametrize(
-    ("name", "shown"), [("own_data", "['lesion', 'healthy']"), ("analysis", "too few seeds")]
+    ("name", "shown"), [("own_data", "['lesion', 'healthy']"), ("analysis", "no clear difference")]
 )
 def test_the_example_scripts_run(fedshift, capsys, name, shown):
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"))

@@ -23,7 +23,7 @@ def main():
     from pfl.hyperparam import NNEvalHyperParams, NNTrainHyperParams
     from pfl.metrics import Metrics, Weighted
     from pfl.model.pytorch import PyTorchModel
-    from workloads import LR, ROUNDS, assigned, end_of_round, optimizer
+    from workloads import LR, ROUNDS, assigned, chosen, end_of_round, optimizer
 
     class Turns(TrainingProcessCallback):
         def after_central_iteration(self, aggregate_metrics, model, *, central_iteration):
@@ -34,7 +34,7 @@ def main():
 
     def shuffled(user):
         rows = torch.randperm(workload.images)
-        return Dataset(tuple(part[rows] for part in clients[user]))
+        return Dataset(tuple(chosen(part, rows) for part in clients[user]))
 
     workload, folder = assigned()
     network, clients = workload.network(), workload.read(folder)
