@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from PIL import Image
-from scipy import ndimage
 
 from data_modules.samples import Array
 
@@ -32,8 +32,8 @@ def motion_blur(x: Array, level: tuple[int, float], rng: Generator) -> Array:
 def defocus_blur(x: Array, level: tuple[float, float], rng: Generator) -> Array:
     radius, sigma = level
     disc = (np.hypot(*np.mgrid[-2:3, -2:3]) <= radius).astype(float)
-    kernel = ndimage.gaussian_filter(disc / disc.sum(), sigma, mode="constant", radius=1)
-    return np.asarray(ndimage.correlate(x, kernel[None, :, :, None], mode="mirror"))
+    kernel = scipy.ndimage.gaussian_filter(disc / disc.sum(), sigma, mode="constant", radius=1)
+    return np.asarray(scipy.ndimage.correlate(x, kernel[None, :, :, None], mode="mirror"))
 
 
 def gaussian_noise(x: Array, sigma: float, rng: Generator) -> Array:

@@ -1,9 +1,9 @@
 """FedPAC: features are aligned with global class centroids, and each client gets the mixture of
 the round's heads that minimises an estimate of its own error."""
 
+import scipy
 import torch
 from pydantic import Field
-from scipy.optimize import nnls
 from torch import Tensor
 from torch.nn.functional import one_hot
 
@@ -37,7 +37,7 @@ def head_weights(v: Tensor, h: Tensor, client: int) -> Tensor:
     root = values.clamp(min=0).sqrt()[:, None] * vectors.T  # rootᵀ·root = P
     # aᵀPa is homogeneous, so the least aᵀPa + (Σa − 1)² over a ≥ 0 is a multiple of the answer.
     system = torch.vstack([root, torch.ones(len(p))])
-    a = torch.from_numpy(nnls(system.numpy(), [0.0] * len(p) + [1.0])[0])
+    a = torch.from_numpy(scipy.optimize.nnls(system.numpy(), [0.0] * len(p) + [1.0])[0])
     a = torch.where((a / a.sum() > SMALLEST_WEIGHT) | (a == a.max()), a, 0)
     return a / a.sum()
 

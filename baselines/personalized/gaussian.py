@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
+import scipy
 import torch
-from scipy.optimize import minimize
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear, one_hot
 
@@ -119,7 +119,7 @@ def cross_validated_beta(
         return loss.item(), torch.autograd.grad(loss, beta)[0].numpy()
 
     limits = {"maxiter": 10, "gtol": 1e-3}
-    found = minimize(
+    found = scipy.optimize.minimize(
         loss_and_gradient,
         [0.5] * count,
         method="L-BFGS-B",

@@ -4,9 +4,9 @@ them. No implementation is published, so this is a reconstruction."""
 from string import ascii_lowercase
 from typing import Any
 
+import scipy
 import torch
 from pydantic import Field
-from scipy.stats import beta
 from torch import Tensor, nn
 from torch.nn.functional import kl_div, mse_loss, normalize
 
@@ -138,7 +138,7 @@ class DiPromptAggregator(Aggregator[DiPromptSettings]):
     def aggregate(self, mean: Weights, uploads: list[Message]) -> None:
         super().aggregate(mean, uploads)
         place = (self.context.round - 0.5) / (max(self.config.rounds, self.context.round) + 1)
-        weight = float(beta.pdf(place, self.settings.beta, self.settings.beta))
+        weight = float(scipy.stats.beta.pdf(place, self.settings.beta, self.settings.beta))
         for m, prompt in enumerate(self.model.domain_prompts):
             if sent := [u["domain_prompts"][m] for u in uploads if m in u["domain_prompts"]]:
                 self.mass[m] += weight

@@ -8,8 +8,8 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import scipy
 import torch
-from scipy.io import loadmat
 
 from data_modules.readers.pickles import read_pickle
 from data_modules.samples import Samples
@@ -30,7 +30,7 @@ def read_idx(images: Path, labels: Path) -> Samples:
 
 def read_matlab(path: Path) -> Samples:
     """SVHN: samples lie on the last axis, and label 10 is the digit 0."""
-    arrays = loadmat(path)
+    arrays = scipy.io.loadmat(path)
     return Samples.checked(arrays["X"].transpose(3, 0, 1, 2), arrays["y"] % 10, path)
 
 

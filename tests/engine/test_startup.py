@@ -8,15 +8,18 @@ STARTED = """
 import gc, sys
 from benchmark.startup import preload
 preload()
-print("torchmetrics" in sys.modules, "scipy.signal" in sys.modules, gc.isenabled())
+from benchmark.runs.discovery import installed_methods
+installed_methods()
+slow = {"scipy.signal", "scipy.stats", "scipy.optimize", "scipy.ndimage", "mlflow", "timm"}
+print("torchmetrics" in sys.modules, slow & sys.modules.keys(), gc.isenabled())
 import scipy.signal
 print(scipy.signal.convolve([1, 2], [1, 1]))
 """
 
 
-def test_start_up_leaves_scipy_signal_for_whoever_needs_it():
+def test_start_up_leaves_slow_libraries_for_whoever_needs_them():
     shown = subprocess.check_output([sys.executable, "-c", STARTED], text=True)
-    assert shown.splitlines() == ["True False True", "[1 3 2]"]
+    assert shown.splitlines() == ["True set() True", "[1 3 2]"]
 
 
 def test_a_library_that_uses_the_deferred_module_gets_the_real_one():
