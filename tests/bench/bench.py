@@ -19,7 +19,7 @@ from benchmark.runs.machine import environment
 from data_modules.catalog import open_dataset
 
 PARTS = [*WORKLOADS, "shortcuts", "growth"]
-TURNS = {"A": 21, "B": 5}
+TURNS = {"A": 21, "B": 11}
 
 
 def training_images(name, root):

@@ -28,7 +28,7 @@ PROGRAMS = {
     "floor, default layout": (sys.executable, "floor", "default-layout"),
     "floor, SGD not fused": (sys.executable, "floor", "unfused"),
 }
-LAUNCHES = {"A": 2}  # to time start-up and weigh memory
+LAUNCHES = {"A": 3}  # to time start-up and weigh memory
 PATIENCE, MEMORY_ROUNDS, MEMORY_POLL = 300, 2, 0.1
 
 
