@@ -23,14 +23,14 @@ HEADER = [
 
 def render_statistics(layout: Layout, lines: list[Line]) -> str:
     found = comparisons(layout, lines)
+    count = found[0].comparisons if found else 0
+    correction = f", with Bonferroni's correction for the {count} comparisons on this page"
     blocks = [
         f"# {escape(title(layout))}: statistics",
         f"{lead_of(layout.measures[0], layout)}, at the {layout.budget} budget. A difference "
-        "is paired "
-        "by seed, and is from the reference row. The intervals are Student's, with Bonferroni's "
-        f"correction for the {found[0].comparisons if found else 0} comparisons on this page. "
-        "Worst is "
-        "the worst domain or client. MiB (up and down) and seconds are a run's.",
+        "is paired by seed, and is from the reference row. The intervals are Student's"
+        f"{correction if count > 1 else ''}. Worst is the worst domain or client. "
+        "MiB (up and down) and seconds are a run's.",
     ]
     if len(layout.seeds) < FEWEST_SEEDS:
         blocks.append(
