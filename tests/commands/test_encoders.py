@@ -51,6 +51,17 @@ def test_a_file_that_lacks_weights_is_never_scored(fedshift, shapes):
     assert "does not hold open_clip's weights" in outcome.json["reason"]
 
 
+def test_a_timm_file_that_lacks_a_layer_is_never_scored(fedshift, shapes):
+    weights = timm.create_model("test_resnet").state_dict()
+    save_file(weights, "whole.safetensors")
+    save_file({k: t for k, t in weights.items() if "layer2" not in k}, "partial.safetensors")
+    words = "run --method fedavg --budget smoke --json --encoder test_resnet:{}.safetensors"
+    assert fedshift(words.format("whole"), "--dataset", shapes).json["mean"] is not None
+    assert (
+        "it has no tensor for layer2" in fedshift(words.format("partial"), "--dataset", shapes).err
+    )
+
+
 def test_a_timm_model_relabels_the_rows_and_trains_a_linear_head(fedshift, digit_root, monkeypatch):
     weights = Path("resnet18.safetensors").absolute()
     save_file(timm.create_model("resnet18").state_dict(), weights)

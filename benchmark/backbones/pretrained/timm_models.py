@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -62,17 +63,15 @@ class Timm(Encoder):
 
     def image_model(self, weights: Path, image_size: int) -> nn.Module:
         size = {"img_size": image_size} if _card(self.architecture).fixed_input_size else {}
+        create = partial(timm.create_model, self.architecture, num_classes=0, **size)
+        with torch.random.fork_rng(devices=[]):
+            untrained = dict(create().named_parameters()) if self.file else {}
         try:
             source: dict[str, Any] = {"file": str(weights), "custom_load": False}
             if self.name in IN_TRANSFORMERS_FORMAT:
                 source = {"state_dict": _from_transformers(load_file(weights))}
-            model: nn.Module = timm.create_model(
-                self.architecture,
-                pretrained=True,
-                pretrained_cfg_overlay=source,
-                num_classes=0,
-                **size,
-            )
+            model: nn.Module = create(pretrained=True, pretrained_cfg_overlay=source)
+            _require_loaded(model.state_dict(), untrained)
         except Exception as fault:  # each file format fails in its own way
             raise self.unreadable(
                 weights, f"timm's weights for {self.architecture}", fault
@@ -109,6 +108,14 @@ def nearest_timm_name(name: str, others: list[str]) -> str | None:
 
 def _card(architecture: str) -> Any:
     return timm.models.get_pretrained_cfg(architecture)
+
+
+def _require_loaded(weights: dict[str, Tensor], untrained: dict[str, Tensor]) -> None:
+    """timm only logs a tensor that the file lacks, and leaves it as it was drawn."""
+    for name, drawn in untrained.items():
+        is_random = drawn.requires_grad and drawn.max() > drawn.min()
+        if is_random and drawn.equal(weights[name]):
+            raise ValueError(f"it has no tensor for {name}")
 
 
 def _from_transformers(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
