@@ -35,7 +35,7 @@ def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
         ("Data", _data(layout, records)),
         ("Partition", _partition(layout, lines)),
         ("Seeds", _seeds(layout, lines)),
-        ("Hardware", _sentences(f"{record.environment['device']}." for record in records)),
+        ("Hardware", _hardware(records)),
         ("Paper", _paper(layout, lines)),
         ("Uploads", _uploads(trained) if layout.figure == "communication" else ""),
         ("Notes", " ".join(layout.remarks)),
@@ -202,6 +202,12 @@ def _listed(settings: dict[str, object]) -> str:
 def _span(sizes: Iterable[int]) -> str:
     ordered = sorted(sizes)
     return f"{ordered[0]:,}" if ordered[0] == ordered[-1] else f"{ordered[0]:,} to {ordered[-1]:,}"
+
+
+def _hardware(records: list[Record]) -> str:
+    devices = dict.fromkeys(f"{record.environment['device']}." for record in records)
+    warning = "Their rounding differs, which can move a score as far as another seed does."
+    return " ".join([*devices, warning] if len(devices) > 1 else devices)
 
 
 def _sentences(parts: Iterable[str]) -> str:

@@ -150,6 +150,15 @@ def test_report_renders_the_same_table_from_the_records(fedshift, table):
     assert Path("runs/mine.md").read_text() == before
 
 
+def test_a_table_from_two_processors_says_that_this_moves_scores(fedshift, table):
+    first, _ = table("--json", ["fedavg", "fedproto"]).json["runs"]
+    assert "rounding differs" not in Path("runs/mine.md").read_text()
+    path = Path(f"runs/records/{first['id']}.json")
+    path.write_text(path.read_text().replace(first["environment"]["device"], "Another processor"))
+    assert fedshift("report").code == 0
+    assert "rounding differs" in Path("runs/mine.md").read_text()
+
+
 def test_publishing_replaces_a_table_and_its_records(fedshift, table):
     for methods in (["fedavg", "fedproto"], ["fedavg"]):
         runs = table("--json", methods).json["runs"]
