@@ -26,8 +26,16 @@ SPECIAL = {c: "\\" + c for c in "&%$#_{}"} | {
     "−": "$-$",
     "≤": r"$\le$",
     "≥": r"$\ge$",
+    "≈": r"$\approx$",
+    "≠": r"$\ne$",
+    "∞": r"$\infty$",
+    "ℓ": r"$\ell$",
+    "√": r"$\surd$",
+    "‖": r"$\|$",
+    "′": "$'$",
 }
 GREEK_IN_LATEX = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+SCRIPTS = {"<sub>": "textsubscript", "<super>": "textsuperscript"}  # by Unicode's own tags
 
 
 def render_latex(layout: Layout, lines: list[Line]) -> str:
@@ -64,6 +72,8 @@ def _character(character: str) -> str:
     if character in GREEK_IN_LATEX:
         name = unicodedata.name(character).split()[-1].replace("LAMDA", "LAMBDA").lower()
         return f"$\\{name.capitalize() if character.isupper() else name}$"
+    if command := SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0]):
+        return f"\\{command}{{{escape(unicodedata.normalize('NFKC', character))}}}"
     return SPECIAL.get(character, character)
 
 

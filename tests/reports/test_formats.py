@@ -16,7 +16,7 @@ from made_up import made_up_table
 from toys import markdown_rows, write_dataset
 
 ODD = "<b>a|b_&%$=1+1</b>"
-WORSE = '=cmd(</script><img src=x>) [α] \\input{x} ~^# "é"'
+WORSE = '=cmd(</script><img src=x>) [α₀ ≈ 10⁻⁴ ‖Wᵀ′‖ ≠ √ℓ∞] \\input{x} ~^# "é"'
 RESULTS = Path(__file__).parents[2] / "results"
 QUIET = [
     "--disable-gpu",
@@ -48,6 +48,16 @@ def test_names_stay_text_in_markdown_and_csv(folder):
         escape(ODD)
         == r"\textless{}b\textgreater{}a\textbar{}b\_\&\%\$=1+1\textless{}/b\textgreater{}"
     )
+
+
+def test_latex_spells_out_what_pdflatex_cannot_set():
+    assert escape("κ₀ x⁻¹") == (
+        r"$\kappa$\textsubscript{0} x\textsuperscript{$-$}\textsuperscript{1}"
+    )
+    # Every table file, since those without published results never reach the test that compiles.
+    files = list(RESULTS.parent.glob("benchmark/tables/*.yaml"))
+    left = {c for path in files for c in escape(path.read_text("utf-8")) if not c.isascii()}
+    assert files and left <= set("“")
 
 
 def test_the_readme_ranks_like_with_like(folder):
