@@ -55,7 +55,9 @@ def lead(layout: Layout, lines: list[Line]) -> str:
             "Each run holds one domain out, and a dataset's figure is the mean of those runs"
         ]
     where = "each column" if len(families(lines)) == 1 else "each column, under each heading,"
-    return ". ".join([first, *others, *held_out, f"The best of ours in {where} is bold."])
+    has_best = any(MEASURES[name].has_best for name in layout.measures)
+    bold = [f"The best of ours in {where} is bold"] if has_best else []
+    return ". ".join([first, *others, *held_out, *bold]) + "."
 
 
 def grids(layout: Layout, lines: list[Line]) -> list[Grid]:

@@ -29,6 +29,8 @@ class Measure:
     """Its column in the papers' tables."""
     lower_is_better: bool = False
     digits: int = 2
+    has_best: bool = True
+    """A dataset's size has none."""
 
 
 def history(record: Record, balanced: bool) -> list[Scores]:
@@ -151,6 +153,7 @@ MEASURES = {
         lambda record, domain, _: _images(record.data["train"], domain),
         "training images",
         digits=0,
+        has_best=False,
     ),
     "test-images": Measure(
         "test",
@@ -158,5 +161,6 @@ MEASURES = {
         lambda record, domain, _: _images(record.data["test"], domain),
         "test images",
         digits=0,
+        has_best=False,
     ),
 }

@@ -133,8 +133,9 @@ def families(lines: list[Line]) -> dict[str | None, list[Line]]:
 
 def best(lines: list[Line], column: int) -> float | None:
     means = [mean for line in lines if (mean := line.cells[column].mean) is not None]
-    pick = min if lines[0].cells[column].measure.lower_is_better else max
-    return pick(means) if means else None
+    measure = lines[0].cells[column].measure
+    pick = min if measure.lower_is_better else max
+    return pick(means) if means and measure.has_best else None
 
 
 def shows_spread(layout: Layout) -> bool:
