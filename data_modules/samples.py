@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from data_modules.errors import InputError
+from data_modules.files import short_hash
 from data_modules.lazy import LazyImages
 
 Array = NDArray[Any]
@@ -114,6 +115,13 @@ def array_digest(*arrays: Images) -> str:
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:16]
+
+
+def image_digests(images: Images) -> list[str]:
+    """One for each image. Those on disk are not read."""
+    if isinstance(images, LazyImages):
+        return [short_hash([images.fingerprints[k], row]) for k, row in images.places.tolist()]
+    return [array_digest(image) for image in images]
 
 
 def _all_or_none(parts: list[Array | None]) -> Array | None:

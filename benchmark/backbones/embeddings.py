@@ -1,27 +1,26 @@
 """What a frozen encoder makes of images or class names is computed once, and cached."""
 
-import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.backbones.pretrained.fixed import Fixed
 from benchmark.backbones.pretrained.towers import Towers
-from data_modules.cache import save_array
+from benchmark.backbones.vector_cache import cached_vectors
 from data_modules.files import cache_directory, short_hash
-from data_modules.samples import Images, array_digest
+from data_modules.samples import Array, Images, image_digests
 from data_modules.transforms import Preprocess
 
-log = logging.getLogger("fedshift")
-REVISION = 2
-BATCH = 32
+REVISION = 3
+BATCH, GPU_BATCH = 8, 32
 CPU = torch.device("cpu")
 
 
@@ -41,36 +40,40 @@ class Embedder:
         assert isinstance(towers, Towers), "the method must declare that it needs a text tower"
         return towers
 
-    def images(self, images: Images, device: torch.device = CPU, wait: bool = True) -> Tensor:
-        def embed() -> Tensor:
-            model, starts = self.model().to(device), range(0, len(images), BATCH)
-            batches = (
-                torch.tensor(np.asarray(images[k : k + BATCH]), device=device) for k in starts
-            )
-            return torch.cat([model(self.preprocess(batch)).cpu() for batch in batches])
+    def images(self, sets: list[Images], device: torch.device = CPU) -> list[Tensor]:
+        """Each image is cached by itself: other seeds and splits hold the same images."""
+        if not sets:
+            return []
+        places = [(k, row) for k, images in enumerate(sets) for row in range(len(images))]
+        size = BATCH if device.type == "cpu" else GPU_BATCH
 
-        return self._cached([array_digest(images), device.type], embed, wait)
+        def batch(positions: Array) -> Tensor:
+            by_set = groupby((places[position] for position in positions), itemgetter(0))
+            parts = (np.asarray(sets[k][np.array([row for _, row in own])]) for k, own in by_set)
+            inputs = torch.cat([self.preprocess(torch.tensor(p, device=device)) for p in parts])
+            # Always a full batch, or an image's rounding would depend on what was cached before.
+            return inputs[torch.arange(size) % len(inputs)]
+
+        @torch.no_grad()
+        def embed(positions: Array) -> Array:
+            model = self.model().to(device)
+            batches = map(batch, np.split(positions, range(size, len(positions), size)))
+            return torch.cat([model(inputs).cpu() for inputs in batches])[: len(positions)].numpy()
+
+        keys = [digest for images in sets for digest in image_digests(images)]
+        vectors = torch.from_numpy(cached_vectors(self._folder(device.type), keys, embed))
+        return list(vectors.split([len(images) for images in sets]))
 
     def class_vectors(self, texts: list[str]) -> Tensor:
         """A row for each text, whose product with a unit embedding is a logit."""
 
-        def embed() -> Tensor:
+        def embed(_: Array) -> Array:
             towers = self.towers().to(CPU)
-            return towers.logit_scale * normalize(towers.text(texts))
-
-        return self._cached(texts, embed)
-
-    def _cached(self, key: object, compute: Callable[[], Tensor], wait: bool = True) -> Tensor:
-        model = [self.pretrained.encoder.name, self.pretrained.fingerprint, self.preprocess.size]
-        path = cache_directory() / "embeddings" / f"{short_hash([REVISION, model, key])}.npy"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock"), timeout=-1 if wait else 0):
-            try:
-                return torch.from_numpy(np.load(path))
-            except (OSError, ValueError, EOFError):
-                if path.exists():
-                    log.warning("%s is damaged and will be rebuilt.", path)
             with torch.no_grad():
-                values = compute()
-            save_array(path, values.numpy())
-            return values
+                return (towers.logit_scale * normalize(towers.text(texts)))[None].numpy()
+
+        return torch.from_numpy(cached_vectors(self._folder(texts), [short_hash(texts)], embed)[0])
+
+    def _folder(self, key: object) -> Path:
+        model = [self.pretrained.encoder.name, self.pretrained.fingerprint, self.preprocess.size]
+        return cache_directory() / "embeddings" / short_hash([REVISION, model, key])

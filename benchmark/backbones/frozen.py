@@ -1,12 +1,10 @@
 """A trainable adapter and a head on a frozen encoder."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import torch
-from filelock import Timeout
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
@@ -50,7 +48,7 @@ class FrozenNetwork(Network):
     """A method with other trainable parts builds its network of `encode` and `embedder`."""
 
     def __init__(self, embedder: Embedder, classes: list[str], reads_images: bool) -> None:
-        dim, head = embedder.images(np.zeros((1, 1, 1, 1), np.uint8)).shape[1], None
+        dim, head = embedder.images([np.zeros((1, 1, 1, 1), np.uint8)])[0].shape[1], None
         if "text-tower" in embedder.pretrained.encoder.offers:
             head = TextHead(embedder.class_vectors(list(map(prompt, classes))))
         super().__init__(Adapter(dim), dim, len(classes), head)
@@ -96,11 +94,8 @@ class Frozen(Backbone):
     ) -> list[Inputs]:
         if self.reads_images:
             return super().inputs(settings, sets, device)
-        embedder = self._embedder(settings)
-        for images in sets:
-            with suppress(Timeout):  # another run is embedding this set: share the work
-                embedder.images(images, device, wait=False)
-        return [(embedder.images(images, device).to(device), torch.clone) for images in sets]
+        embedded = self._embedder(settings).images(sets, device)
+        return [(embeddings.to(device), torch.clone) for embeddings in embedded]
 
     def _embedder(self, settings: RunSettings) -> Embedder:
         return Embedder(self.pretrained, self.preprocess(settings))

@@ -99,7 +99,7 @@ def test_a_truncated_checkpoint_is_named_and_its_run_starts_again(table, monkeyp
 
 
 @pytest.mark.parametrize(
-    "pattern", ["decoded*/*/index.json", "embeddings/*.npy", "weights/*.safetensors"]
+    "pattern", ["decoded*/*/index.json", "embeddings/*/*.npy", "weights/*.safetensors"]
 )
 def test_a_truncated_cache_file_is_named_and_rebuilt(fedshift, shapes, empty_cache, pattern):
     def run():
