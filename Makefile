@@ -63,6 +63,7 @@ fda-meta-fig3: ## FDA-Meta's Figure 3: loss for 25 to 100 clients
 fda-meta-fig4: ## FDA-Meta's Figure 4: time for 25 to 100 clients
 fed-dip-1: ## Fed-DIP's Table 1: leave one domain out of PACS, VLCS and Office-Home
 fed-dip-1-controls: ## Why FedPR trails zero-shot on tiny-clip
+fed-dip-clip: ## Fed-DIP and its baselines on OpenAI's ViT-B/32, with few images
 fed-dip-seeds: ## Fed-DIP beside zero-shot and FedCLIP on tiny-clip, with intervals
 fed-dip-2: ## Fed-DIP's Table 2: DomainNet
 fed-dip-3: ## Fed-DIP's Table 3: the ablation
