@@ -75,7 +75,7 @@ fed-dip-fig5: ## Fed-DIP's Figure 5: sensitivity
 fedhymoe-1: ## FedHyMoe's Table 1: leave one domain out of Office-Home, PACS and VLCS
 fedhymoe-1-controls: ## FedHyMoe and a linear probe under more frequent averaging
 fedhymoe-seeds: ## FedHyMoe beside a linear probe, with intervals
-fedhymoe-clip: ## FedHyMoe beside zero-shot and a linear probe on OpenAI's ViT-B/16
+fedhymoe-clip: ## FedHyMoe beside zero-shot and a linear probe on OpenAI's ViT-B/32
 fedhymoe-calibration: ## FedHyMoe's calibration error beside a linear probe's
 fedhymoe-participation: ## FedHyMoe with a quarter, half and all of 12 clients a round
 $(TABLE_IDS): $(INSTALLED)

@@ -1,9 +1,9 @@
-title: FedHyMoe beside zero-shot and a linear probe on OpenAI's ViT-B/16, over seeds
+title: FedHyMoe beside zero-shot and a linear probe on OpenAI's ViT-B/32, over seeds
 extends: fedhymoe-seeds
+settings: {encoder: clip}
 
-# No image is left out, and no smaller encoder is put in.
+# No test image is left out, so that the three rows can be compared.
 families:
   text: {budgets: {cpu: {test_samples: null}}}
-  on-features: {budgets: {cpu: {substitutes: {clip-b16: clip-b16}}}}
 
-rows: [{method: zero-shot}, {method: linear-probe}, {method: fedhymoe-avg}, {method: fedhymoe}]
+rows: [{method: zero-shot}, {method: linear-probe}, {method: fedhymoe}]
