@@ -17,6 +17,7 @@ from benchmark.runs.tracking import Tracker
 from data_modules.errors import InputError
 
 log = logging.getLogger("fedshift")
+ENCODER_PASS = "one pass of the frozen encoder if it is not cached: on a CPU, that can take longest"
 PUBLISHED = RecordStore(HOME / "results")
 """A record there has the id of a run only if its settings, data and revisions are the same."""
 
@@ -111,7 +112,7 @@ class Orchestrator:
         if seconds:
             line += f" About {duration(wall_seconds(list(seconds.values()), workers))}"
             frozen = not all(job.backbone.reads_images for job in jobs)
-            line += ", and one pass of the frozen encoder if it is not cached." if frozen else "."
+            line += f", and {ENCODER_PASS}." if frozen else "."
         log.info("Runs: %s", line)
         return seconds, workers, processes
 
