@@ -3,6 +3,7 @@ import json
 import os
 from dataclasses import dataclass
 
+import huggingface_hub.constants
 import pytest
 import torch
 from threadpoolctl import threadpool_limits
@@ -39,6 +40,9 @@ def isolated(tmp_path_factory):
         HF_HUB_OFFLINE="1",
         NO_PROXY="127.0.0.1",
     )
+    # The hub's library read its variables when it was imported.
+    huggingface_hub.constants.HF_HUB_CACHE = str(home / "hub" / "hub")
+    huggingface_hub.constants.HF_HUB_OFFLINE = True
 
 
 @pytest.fixture(autouse=True)

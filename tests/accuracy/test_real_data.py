@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-import huggingface_hub
+import huggingface_hub.constants
 import numpy as np
 import pytest
 
@@ -13,6 +13,7 @@ from data_modules.samples import resized_masks
 
 pytestmark = pytest.mark.real_data
 ROOT = Path(os.environ.get("FEDSHIFT_REAL_DATA", "")).absolute()
+USERS_HUB_CACHE = huggingface_hub.constants.HF_HUB_CACHE  # so that weights are downloaded once
 
 
 @pytest.fixture
@@ -20,6 +21,7 @@ def from_the_hub(fedshift, monkeypatch):
     """The only checks that download. Where the hub cannot be reached, they are skipped."""
     monkeypatch.delenv("FEDSHIFT_OFFLINE")
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", USERS_HUB_CACHE)
 
     def means(words):
         runs = fedshift(words, "--jobs=1", "--json", "--data-root", ROOT).json["runs"]
