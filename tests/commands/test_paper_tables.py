@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from benchmark.reports.figures.styles import styles
+from benchmark.reports.figures.styles import styles, styles_of
 from benchmark.reports.summary import summarise
 from benchmark.runs.planning import plan_table
 from benchmark.runs.records import RecordStore
 from benchmark.runs.request import Request
 from benchmark.tables.files import builtin_tables
 from benchmark.tables.reported import printed_cells
+from made_up import MemoryStore, made_up_table
 from toys import markdown_rows
 
 MAKEFILE = (Path(__file__).parents[2] / "Makefile").read_text("utf-8")
@@ -101,3 +102,16 @@ def test_a_method_has_its_colour_whatever_stands_beside_it():
         own = styles(methods)
         assert len({str(style) for style in own}) == len(methods)
         assert "fedpte" not in methods or own[methods.index("fedpte")] == alone
+
+
+def test_of_a_methods_rows_the_one_on_the_usual_model_keeps_its_colour():
+    store = MemoryStore()
+    layout = made_up_table(store, {"fedpte": [20], "second": [60], "fedavg": [70]})
+    clip, resnet, fedavg = layout.rows
+    rows = [
+        clip.model_copy(update={"model": "CLIP"}),
+        resnet.model_copy(update={"label": "fedpte", "method": "fedpte"}),
+        fedavg,
+    ]
+    own = styles_of(summarise(layout.model_copy(update={"rows": rows}), store))
+    assert own[1] == styles(["fedpte"])[0] != own[0]

@@ -1,5 +1,6 @@
 """A method has one colour and one marker in every picture."""
 
+from collections import Counter
 from functools import cache
 from itertools import count
 from typing import Any
@@ -33,8 +34,14 @@ def styles(methods: list[str]) -> list[dict[str, Any]]:
 
 
 def styles_of(lines: list[Line]) -> list[dict[str, Any]]:
-    """Of a method's rows, the one that has its plain name and a figure keeps its colour."""
-    order = sorted(lines, key=lambda line: (not any(c.values for c in line.cells), len(line.label)))
+    """Of a method's rows, the one with a figure, its plain name and the table's usual model
+    keeps its colour."""
+    models = Counter(line.row.model for line in lines)
+
+    def claim(line: Line) -> tuple[bool, int, int]:
+        return any(cell.values for cell in line.cells), -len(line.label), models[line.row.model]
+
+    order = sorted(lines, key=claim, reverse=True)
     chosen = styles([line.row.method for line in order])
     by_line = dict(zip(map(id, order), chosen, strict=True))
     return [by_line[id(line)] for line in lines]
