@@ -29,6 +29,7 @@ install: $(INSTALLED) ## Make .venv and install fedshift into it. Other targets 
 
 table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS= DATASET= ENCODER= OUT= ARGS=
 fedpte-1-controls: ## Why some rows of Table 1 trail FedAvg at the cpu budget
+fedpte-1-clip-controls: ## Why FedPTE trails MPFT on frozen CLIP at the cpu budget
 fedpte-seeds: ## FedPTE beside FedAvg and FedProto, with intervals
 fedpte-2: ## FedPTE's Table 2: Office-Caltech-10
 fedpte-3: ## FedPTE's Table 3: the ablation
@@ -64,6 +65,7 @@ fda-meta-fig4: ## FDA-Meta's Figure 4: time for 25 to 100 clients
 fed-dip-1: ## Fed-DIP's Table 1: leave one domain out of PACS, VLCS and Office-Home
 fed-dip-1-controls: ## Why FedPR trails zero-shot on tiny-clip
 fed-dip-clip: ## Fed-DIP and its baselines on OpenAI's ViT-B/32, with few images
+fed-dip-clip-controls: ## The same at the rate that was chosen on tiny-clip
 fed-dip-seeds: ## Fed-DIP beside zero-shot and FedCLIP on tiny-clip, with intervals
 fed-dip-2: ## Fed-DIP's Table 2: DomainNet
 fed-dip-3: ## Fed-DIP's Table 3: the ablation

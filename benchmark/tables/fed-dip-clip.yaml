@@ -4,6 +4,7 @@ columns: [{label: PACS, settings: {target: sketch}}]
 settings: {encoder: clip}
 notes:
   - Sketch is held out, since published zero-shot figures leave room to gain on no other domain of PACS.
+  - Each row has its source's optimiser and rate.
 
 families:
   text:
@@ -14,13 +15,14 @@ families:
         test_samples: 400
         settings: {batch_size: 16, eval_every: 3, validation_share: 0.01, public_samples: 32}
 
+# The reduced budgets' one rate was chosen on tiny-clip, and is too high for CLIP's image tower.
 rows:
   - method: zero-shot
-  - method: fedclip
-  - method: promptfl
-  - method: diprompt
-  - method: fedapt
-  - method: fedpr
-  - method: fedmaple
-  - method: plan
-  - method: fed-dip
+  - {method: fedclip, fixed: {optimizer: adam, lr: 0.00005}}
+  - {method: promptfl, fixed: {optimizer: sgd, lr: 0.001}}
+  - {method: diprompt, fixed: {optimizer: adam, lr: 0.0005}}
+  - {method: fedapt, fixed: {optimizer: sgd, lr: 0.01}}
+  - {method: fedpr, fixed: {optimizer: adam, lr: 0.1}}
+  - {method: fedmaple, fixed: {optimizer: sgd, lr: 0.0035}}
+  - {method: plan, fixed: {optimizer: sgd, lr: 0.0015}}
+  - {method: fed-dip, fixed: {optimizer: adamw, lr: 0.0005}}
