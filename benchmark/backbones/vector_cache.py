@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ from data_modules.samples import Array
 log = logging.getLogger("fedshift")
 Compute = Callable[[Array], Array]
 """From rising positions among the keys to their vectors."""
+SHARE = 256
+"""About the fewest keys that are computed together: small shares would be mostly padding."""
 
 
 def cached_vectors(folder: Path, keys: list[str], compute: Compute) -> Array:
@@ -22,31 +24,41 @@ def cached_vectors(folder: Path, keys: list[str], compute: Compute) -> Array:
     unique, positions, inverse = np.unique(
         np.array(keys, "S"), return_index=True, return_inverse=True
     )
-    digits = unique.astype("S1").astype(str)
-    found: dict[str, Array] = {}
-    for wait in (False, True):  # first the files that no other process is filling
-        for digit in sorted(set(digits) - set(found)):
-            path, chosen = folder / f"{digit}.npy", digits == digit
-            with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=-1 if wait else 0):
-                found[digit] = _from_file(path, unique[chosen], positions[chosen], compute)
-    return np.concatenate([found[digit] for digit in sorted(found)])[inverse]
+    digits = _digits(unique)
+    files = np.unique(digits)
+    shares = np.array_split(files, np.clip(len(unique) // SHARE, 1, len(files)))
+    found: dict[int, Array] = {}
+    for timeout in (0, -1):  # first the files that no other process is filling
+        for k in (k for k in range(len(shares)) if k not in found):
+            with suppress(Timeout), ExitStack() as locks:
+                for digit in shares[k]:  # in rising order, so no two wait for each other
+                    locks.enter_context(FileLock(folder / f"{digit}.lock", timeout=timeout))
+                chosen = np.isin(digits, shares[k])
+                found[k] = _from_files(folder, unique[chosen], positions[chosen], compute)
+    return np.concatenate([found[k] for k in sorted(found)])[inverse]
 
 
-def _from_file(path: Path, keys: Array, positions: Array, compute: Compute) -> Array:
-    entries = _read(path)
+def _from_files(folder: Path, keys: Array, positions: Array, compute: Compute) -> Array:
+    read = (_read(folder / f"{digit}.npy") for digit in np.unique(_digits(keys)))
+    parts = [part for part in read if part is not None]
     missing = np.argsort(positions)
-    if entries is not None:
-        missing = missing[~np.isin(keys[missing], entries["key"])]
-    if entries is None or len(missing):
+    for part in parts:
+        missing = missing[~np.isin(keys[missing], part["key"])]
+    if len(missing):
         vectors = compute(positions[missing])
         fields = [("key", keys.dtype), ("vector", vectors.dtype, vectors.shape[1:])]
-        new = np.empty(len(vectors), fields)
-        new["key"], new["vector"] = keys[missing], vectors
-        entries = new if entries is None else np.concatenate([entries, new])
-        entries = entries[np.argsort(entries["key"])]
-        save_array(path, entries)
+        parts.append(np.empty(len(vectors), fields))
+        parts[-1]["key"], parts[-1]["vector"] = keys[missing], vectors
+    entries = np.concatenate(parts)
+    entries = entries[np.argsort(entries["key"])]
+    for digit in np.unique(_digits(keys[missing])):
+        save_array(folder / f"{digit}.npy", entries[_digits(entries["key"]) == digit])
     wanted: Array = entries["vector"][np.searchsorted(entries["key"], keys)]
     return wanted
+
+
+def _digits(keys: Array) -> Array:
+    return keys.astype("S1").astype(str)
 
 
 def _read(path: Path) -> Array | None:

@@ -9,6 +9,7 @@ import torch
 from filelock import FileLock
 from torch.testing import assert_close
 
+from benchmark.backbones import vector_cache
 from benchmark.backbones.catalog import find_backbone
 from benchmark.backbones.embeddings import Embedder
 from benchmark.backbones.vector_cache import cached_vectors
@@ -47,7 +48,8 @@ def test_sets_may_differ_in_size_and_channels(embedder):
     assert_close(embedder.images(sets), expected)
 
 
-def test_only_missing_keys_are_computed_and_a_busy_file_is_left_for_last(tmp_path):
+def test_only_missing_keys_are_computed_and_a_busy_file_is_left_for_last(tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_cache, "SHARE", 1)
     asked, started = [], Event()
 
     def vectors(*keys):
@@ -64,3 +66,15 @@ def test_only_missing_keys_are_computed_and_a_busy_file_is_left_for_last(tmp_pat
     assert first.result() == [2, 17, 2]
     assert vectors("11", "03", "02", "01") == [17, 3, 2, 1]
     assert asked == ["11", "02", "03", "01"]
+
+
+def test_a_few_keys_of_several_files_are_computed_together(tmp_path):
+    calls = []
+
+    def compute(positions):
+        calls.append(positions.tolist())
+        return positions[:, None]
+
+    assert cached_vectors(tmp_path, ["f0", "01", "a2"], compute).tolist() == [[0], [1], [2]]
+    assert cached_vectors(tmp_path, ["a2", "a1", "f0"], compute).tolist() == [[2], [1], [0]]
+    assert calls == [[0, 1, 2], [1]]
