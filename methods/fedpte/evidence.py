@@ -1,6 +1,7 @@
 """The marginal likelihood of a cluster under a Normal-Inverse-Wishart prior."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -28,6 +29,7 @@ def log_evidence(points: Tensor, m0: Tensor, kappa0: float, nu0: float) -> float
     )
 
 
+@cache  # clusters come in few sizes
 def _log_gamma_ratio(a: float, b: float, d: int) -> float:
     """log Γ_d(a) − log Γ_d(b)."""
     shifts = torch.arange(d, dtype=torch.float64) / 2
