@@ -39,22 +39,27 @@ def cached_vectors(folder: Path, keys: list[str], compute: Compute) -> Array:
 
 
 def _from_files(folder: Path, keys: Array, positions: Array, compute: Compute) -> Array:
-    read = (_read(folder / f"{digit}.npy") for digit in np.unique(_digits(keys)))
-    parts = [part for part in read if part is not None]
+    digits = _digits(keys)
+    read = {digit: _read(folder / f"{digit}.npy") for digit in np.unique(digits)}
+    stored = {digit: entries for digit, entries in read.items() if entries is not None}
     missing = np.argsort(positions)
-    for part in parts:
-        missing = missing[~np.isin(keys[missing], part["key"])]
+    for entries in stored.values():
+        missing = missing[~np.isin(keys[missing], entries["key"])]
     if len(missing):
         vectors = compute(positions[missing])
         fields = [("key", keys.dtype), ("vector", vectors.dtype, vectors.shape[1:])]
-        parts.append(np.empty(len(vectors), fields))
-        parts[-1]["key"], parts[-1]["vector"] = keys[missing], vectors
-    entries = np.concatenate(parts)
-    entries = entries[np.argsort(entries["key"])]
-    for digit in np.unique(_digits(keys[missing])):
-        save_array(folder / f"{digit}.npy", entries[_digits(entries["key"]) == digit])
-    wanted: Array = entries["vector"][np.searchsorted(entries["key"], keys)]
-    return wanted
+        new = np.empty(len(vectors), fields)
+        new["key"], new["vector"] = keys[missing], vectors
+        for digit in np.unique(digits[missing]):
+            entries = np.concatenate([stored.get(digit, new[:0]), new[digits[missing] == digit]])
+            stored[digit] = entries[np.argsort(entries["key"])]
+            save_array(folder / f"{digit}.npy", stored[digit])
+    return np.concatenate([_look_up(stored[d], keys[digits == d]) for d in sorted(stored)])
+
+
+def _look_up(entries: Array, keys: Array) -> Array:
+    vectors: Array = entries["vector"][np.searchsorted(entries["key"], keys)]
+    return vectors
 
 
 def _digits(keys: Array) -> Array:
