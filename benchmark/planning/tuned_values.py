@@ -91,7 +91,10 @@ def _saw_the_target(entry: TunedRow, part: Part) -> bool:
 
 
 def _described(search: TunedValues, entry: TunedRow) -> str:
+    passed_over = any(choice.gave_way for choice in search.choices)
     return (
         f"the best of {search.trials} trials per row on {entry.dataset or search.table} at the "
         f"{search.budget} budget, by validation {search.metric.replace('-', ' ')}"
+        + ", leaving out those that diverged on another seed"
+        * passed_over
     )

@@ -8,7 +8,7 @@ import pytest
 
 from benchmark.registry.methods import find_method
 from benchmark.tables.files import find_table
-from benchmark.tables.tuned import searched_tables, shipped_search
+from benchmark.tables.tuned import Trial, searched_tables, shipped_search
 
 
 @pytest.fixture
@@ -88,6 +88,20 @@ def test_a_held_out_domain_had_no_say_in_them(planned):
     assert values(planned("fedpte-5 --methods fedpte")[0]) == shipped("fedpte-2", "fedpte")
     Path("mine.yaml").write_text("extends: fedpte-5\ntuned: fedpte-1")
     assert values(planned("mine.yaml --methods fedpte")[0])["fedpte.lam"] == 100
+
+
+def test_a_search_says_that_it_passed_over_a_better_trial(fedshift, digit_root):
+    search = shipped_search("fedpte-1", "cpu").model_copy(deep=True)
+    words = "table fedpte-1 --budget smoke --methods fedavg --no-train --tuned t.json --data-root"
+
+    def caption():
+        Path("t.json").write_text(search.model_dump_json())
+        fedshift(words, digit_root)
+        return next(Path("runs").glob("fedpte-1*.md")).read_text()
+
+    assert "best of 8 trials" in (before := caption()) and "diverged" not in before
+    search.choices[0].tried.append(Trial(values={"lr": 1}, validation=100, diverged=True))
+    assert "diverged on another seed" in caption()
 
 
 def test_an_unknown_search_is_refused(fedshift):

@@ -44,6 +44,11 @@ class TunedRow(BaseModel):
     """The keys whose value is an end of their range."""
     tried: list[Trial] = []
 
+    @property
+    def gave_way(self) -> bool:
+        """Whether a better trial was passed over, because its values diverged on another seed."""
+        return any(trial.validation > self.validation for trial in self.tried)
+
 
 class TunedValues(BaseModel):
     format: Literal[1, 2] = 2
