@@ -63,7 +63,8 @@ def test_it_opens_on_rankings_that_mark_the_rows_level_with_the_best(api, page, 
     api.expect(names(page)).to_have_text([ODD, WORSE, "low", "fewer"])
     scores = page.locator("section").nth(1).locator("td:nth-child(3)")
     api.expect(scores).to_have_text(["75.00 ± 5.00", "≈ 74.00 ± 4.00", "9.00 ± 0.00"])
-    api.expect(page.locator("section").last).to_contain_text("Too few seeds")
+    api.expect(page.locator("section").last).to_contain_text("one or two seeds")
+    api.expect(page.locator("section").nth(1)).not_to_contain_text("one or two seeds")
     assert page.locator("main b, main img").count() == 0
 
 

@@ -25,7 +25,7 @@ function card(table) {
   return html("section", {}, html("h3", {}, link({ table: table.id }, table.title)),
     html("p", { class: "hint" }, `${capitalised(table.columns[0].measure)}; ${table.conditions}.`,
       table.summaries > 1 ? ` This is the first of ${table.summaries} rankings in the table.` : null,
-      table.intervals ? null : " Too few seeds to tell any rows apart."),
+      table.intervals ? null : " A row with one or two seeds cannot be told from any other."),
     scored.map(ranking));
 }
 

@@ -65,7 +65,7 @@ def _table(layout: Layout, lines: list[Line]) -> dict[str, Any]:
         "lead": f"{leads}; {conditions(layout, lines)}.{reduced}",
         "conditions": conditions(layout, lines),
         "summaries": len(summaries),
-        "intervals": len(layout.seeds) >= FEWEST_SEEDS,
+        "intervals": not any(0 < len(line.cells[main].values) < FEWEST_SEEDS for line in lines),
         "figure": bool(layout.figure) and has_results(lines),
         "whyNot": None if has_results(lines) else " ".join(reasons) or "Its runs have not ended.",
         "caption": caption(layout, lines),
