@@ -4,8 +4,10 @@ import shlex
 
 from benchmark.cli.options import DEFAULT_OUT
 from benchmark.planning.plan import Plan
-from benchmark.planning.tuned_values import equal_trials, suites_search
+from benchmark.planning.row_plan import RowPlan
+from benchmark.planning.tuned_values import equal_trials, model_of, suites_search
 from benchmark.tables.files import is_builtin
+from benchmark.tables.tuned import TunedValues
 
 
 def tuning_advice(plan: Plan, table: str) -> str | None:
@@ -13,7 +15,7 @@ def tuning_advice(plan: Plan, table: str) -> str | None:
     rows = (row for part in plan.parts for row in part.running)
     if not (untuned := [row for row in rows if row.tuned_keys == [] and not row.unavailable]):
         return None
-    request, search = plan.request, suites_search(plan.table, plan.budget, plan.parts[0])
+    request, search = plan.request, _search_to_join(plan, untuned)
     flags: list[tuple[str, object]]
     if search and not request.dataset:
         table = search.table if is_builtin(plan.table) else table
@@ -23,7 +25,8 @@ def tuning_advice(plan: Plan, table: str) -> str | None:
         flags = [("methods", ",".join(request.methods or [])), ("budget", plan.budget)]
         flags += [("add", name) for name in request.add]
         flags += [("set", assignment) for assignment in request.assignments()]
-    flags += [("trials", equal_trials(search)), ("dataset", request.dataset)]
+    trials = search.trials if search else equal_trials(plan.table, plan.budget, plan.parts[0])
+    flags += [("trials", trials), ("dataset", request.dataset)]
     flags += [("encoder", request.encoder), ("data-root", request.data_root)]
     flags += [("out", None if request.out == DEFAULT_OUT else request.out)]
     words = [word for flag, value in flags if value for word in (f"--{flag}", str(value))]
@@ -31,3 +34,13 @@ def tuning_advice(plan: Plan, table: str) -> str | None:
     command = shlex.join(["fedshift", "tune", table, *words])
     labels = ", ".join(dict.fromkeys(row.label for row in untuned))
     return f"Not tuned: {labels}. For an equal search, run:\n  {command}"
+
+
+def _search_to_join(plan: Plan, rows: list[RowPlan]) -> TunedValues | None:
+    """The suite's search that all the rows belong to, if there is one."""
+    search, *others = (suites_search(plan.table, plan.budget, plan.parts[0], row) for row in rows)
+    if not search or any(other is not search for other in others):
+        return None
+    # A family's search has a model of its own, and would give no values for another.
+    in_family = {model_of(row) for row in rows if row.family and row.family.tuned == search.table}
+    return search if in_family <= {choice.model for choice in search.choices} else None

@@ -24,14 +24,15 @@ def model_of(row: RowPlan) -> str:
     return row.config.encoder or row.config.backbone
 
 
-def suites_search(table: Table, budget: str, part: Part) -> TunedValues | None:
-    name = (part.column and part.column.tuned) or table.tuned
+def suites_search(table: Table, budget: str, part: Part, row: RowPlan) -> TunedValues | None:
+    name = (part.column and part.column.tuned) or table.tuned or (row.family and row.family.tuned)
     return shipped_search(name, budget) if BUDGETS[budget].reduced else None
 
 
-def equal_trials(search: TunedValues | None) -> int:
+def equal_trials(table: Table, budget: str, part: Part) -> int:
     """As many as the suite's rows had."""
-    return search.trials if search else USUAL_TRIALS
+    searches = (suites_search(table, budget, part, row) for row in part.rows)
+    return max((search.trials for search in searches if search), default=USUAL_TRIALS)
 
 
 def with_tuned_values(
@@ -41,16 +42,16 @@ def with_tuned_values(
     if not users and not BUDGETS[budget].reduced:
         return parts
 
-    def tuned(part: Part) -> Part:
-        searches = [*users, *filter(None, [suites_search(table, budget, part)])]
-        return replace(part, rows=[_tuned(row, part, searches) for row in part.rows])
+    def tuned(row: RowPlan, part: Part) -> RowPlan:
+        return _tuned(row, part, [*users, *filter(None, [suites_search(table, budget, part, row)])])
 
-    return list(map(tuned, parts))
+    return [replace(part, rows=[tuned(row, part) for row in part.rows]) for part in parts]
 
 
 def _users_search(file: Path, parts: list[Part], table: Table, budget: str) -> TunedValues:
-    saved, suites = TunedValues.read(file), suites_search(table, budget, parts[0])
-    if saved.budget not in (budget, suites and suites.budget):
+    saved = TunedValues.read(file)
+    suites = (suites_search(table, budget, parts[0], row) for row in parts[0].rows)
+    if saved.budget not in (budget, *(search.budget for search in suites if search)):
         raise InputError(f"{file} was tuned at the {saved.budget} budget, not at {budget}.")
     if not any(_entry_for(row, part, saved) for part in parts for row in part.running):
         raise InputError(f"{file} is for {saved.table}, and has values for none of these runs.")

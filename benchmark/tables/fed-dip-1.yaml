@@ -93,6 +93,7 @@ families:
     title: "Federated: frozen image encoder, features computed once"
     takes: [frozen-encoder]
     reported: CLIP ViT-B/16
+    tuned: lodo-search-features
     settings: {rounds: 5, local_epochs: 10, batch_size: 64, optimizer: adam, weight_decay: 0}
     budgets:
       cpu: {rounds: null, eval_every: 1, train_samples: null, test_samples: null, substitutes: *dino}

@@ -121,8 +121,7 @@ def _check(table: Table) -> None:
             budget = validated(Budget, limits, "limit")
             for settings in (budget.settings, budget.defaults, budget.search):
                 validated(RunSettings, settings, "setting")
-    for search in filter(None, [table.tuned, *(column.tuned for column in table.columns)]):
-        if search not in searched_tables():
+        if (search := getattr(owner, "tuned", None)) and search not in searched_tables():
             raise unknown("table with tuned values", search, searched_tables())
 
 

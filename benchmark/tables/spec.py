@@ -69,6 +69,8 @@ class Family(Settings):
     """The methods that have all of these: their needs, or `centralized`."""
     reported: str | None = None
     """The model that the paper's table names for them."""
+    tuned: str | None = None
+    """Their search, unless the table or a column names one."""
     settings: dict[str, Any] = {}
     budgets: Budgets = {}
 

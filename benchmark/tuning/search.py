@@ -11,7 +11,7 @@ from benchmark.planning.part import Part, cells
 from benchmark.planning.plan import Plan
 from benchmark.planning.row_plan import RowPlan
 from benchmark.planning.search_space import Values, search_space, table_values
-from benchmark.planning.tuned_values import equal_trials, model_of, part_name, suites_search
+from benchmark.planning.tuned_values import equal_trials, model_of, part_name
 from benchmark.records.layout import Metric
 from benchmark.records.record import Record
 from benchmark.tables.tuned import Trial, TunedRow, TunedValues
@@ -73,7 +73,7 @@ class Search:
 
 def tune(plan: Plan, orchestrator: Orchestrator, trials: int | None, metric: Metric) -> TunedValues:
     """The plan must be without tuned values."""
-    usual = equal_trials(suites_search(plan.table, plan.budget, plan.parts[0]))
+    usual = equal_trials(plan.table, plan.budget, plan.parts[0])
     if (trials := usual if trials is None else trials) < 1:
         raise InputError(f"A search needs at least one trial, not {trials}.")
     searches = _searches(plan)

@@ -53,7 +53,8 @@ def test_a_row_names_the_model_of_each_column(empty_cache):
 def test_every_table_has_a_line_in_make_help():
     helped = set(re.findall(r"^([\w-]+):.*## ", MAKEFILE, re.MULTILINE))
     unpublished = {"fed-dip-1-controls", "fed-dip-clip-controls", "fedhymoe-1-controls"}
-    assert builtin_tables().keys() - helped == {"fedpte-1", *unpublished}
+    for_make_tune = {name for name in builtin_tables() if name.startswith("lodo-search-")}
+    assert builtin_tables().keys() - helped == {"fedpte-1", *unpublished, *for_make_tune}
     assert "table1-digit" in helped
 
 

@@ -2,13 +2,20 @@
 
 import csv
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from benchmark.cli.equal_tuning import tuning_advice
+from benchmark.planning.plan import plan_table
+from benchmark.planning.request import Request
 from benchmark.registry.methods import find_method
 from benchmark.tables.files import find_table
 from benchmark.tables.tuned import Trial, searched_tables, shipped_search
+from toys import write_dataset
+
+DINO = "facebook/dinov2-small"
 
 
 @pytest.fixture
@@ -19,6 +26,17 @@ def planned(fedshift, digit_root):
         return [run["config"] for run in outcome.json["runs"]]
 
     return configs
+
+
+@pytest.fixture
+def on_pacs(tmp_path):
+    write_dataset(tmp_path / "pacs", ["art", "cartoon", "photo", "sketch"], classes=7)
+
+    def plan(table, **flags):
+        request = Request(budget="cpu", device="cpu", dry_run=True, data_root=tmp_path, **flags)
+        return plan_table(find_table(table), request)
+
+    return plan
 
 
 def shipped(table, method, model="resnet10"):
@@ -90,6 +108,40 @@ def test_a_held_out_domain_had_no_say_in_them(planned):
     assert values(planned("mine.yaml --methods fedpte")[0])["fedpte.lam"] == 100
 
 
+def test_a_family_takes_the_values_of_its_own_search(on_pacs):
+    plan = on_pacs("fedhymoe-calibration", methods=["linear-probe", "fedhymoe", "fedavg"])
+    rates = [shipped("lodo-search-features", m, DINO)["lr"] for m in ("linear-probe", "fedhymoe")]
+    assert len(plan.parts) == 4
+    for part in plan.parts:
+        rows = {row.method.name: row for row in part.rows}
+        assert [rows["linear-probe"].config.lr, rows["fedhymoe"].config.lr] == rates
+        assert "on office-caltech" in rows["fedhymoe"].search and not rows["fedavg"].search
+
+
+def test_a_table_that_names_a_search_overrides_its_families(on_pacs):
+    Path("mine.yaml").write_text("extends: fedhymoe-calibration\ntuned: fedpte-2")
+    assert [row.config.lr for row in on_pacs("mine.yaml").parts[0].rows] == [0.001] * 5
+
+
+def test_an_added_row_joins_its_familys_search_if_that_has_its_model(on_pacs):
+    Path("mine.py").write_text(
+        "from dataclasses import replace\n"
+        "from benchmark.registry.methods import find_method\n"
+        "METHOD = replace(find_method('linear-probe').method, name='mine', title='Mine')"
+    )
+
+    def command(table):
+        plan = on_pacs(table, add=["mine.py"])
+        rows = plan.parts[0].rows
+        rows[:] = [replace(row, unavailable=None) for row in rows]  # as if the weights were here
+        return tuning_advice(plan, table).splitlines()[-1].strip()
+
+    assert command("fedhymoe-seeds").startswith(
+        "fedshift tune lodo-search-features --methods mine.py --budget cpu --trials 8"
+    )
+    assert command("fedhymoe-clip").startswith("fedshift tune fedhymoe-clip --budget cpu --add")
+
+
 def test_a_search_says_that_it_passed_over_a_better_trial(fedshift, digit_root):
     search = shipped_search("fedpte-1", "cpu").model_copy(deep=True)
     words = "table fedpte-1 --budget smoke --methods fedavg --no-train --tuned t.json --data-root"
@@ -104,8 +156,9 @@ def test_a_search_says_that_it_passed_over_a_better_trial(fedshift, digit_root):
     assert "diverged on another seed" in caption()
 
 
-def test_an_unknown_search_is_refused(fedshift):
-    Path("mine.yaml").write_text("extends: fedpte-1\ntuned: fedpte1x")
+@pytest.mark.parametrize("key", ["tuned: fedpte1x", "families: {references: {tuned: fedpte1x}}"])
+def test_an_unknown_search_is_refused(fedshift, key):
+    Path("mine.yaml").write_text(f"extends: fedpte-1\n{key}")
     assert "fedpte-1" in fedshift("table mine.yaml").err.partition("fedpte1x")[2]
 
 

@@ -1,0 +1,2 @@
+extends: fedhymoe-calibration
+tuned: fedpte-2
