@@ -30,7 +30,8 @@ def render_statistics(layout: Layout, lines: list[Line]) -> str:
         f"{lead_of(layout.measures[0], layout)}, at the {layout.budget} budget. A difference is "
         "paired by seed, and its interval is Student's. Only primary comparisons are corrected for "
         "their number: of the others, one in twenty between equal methods gets a false verdict. "
-        "Worst is the worst domain or client. MiB (up and down) and seconds are per run.",
+        "Worst is the worst domain or client. MiB (up and down) and seconds are per run. Seconds "
+        "depend on the machine and its load, so they do not rank the methods.",
     ]
     if len(layout.seeds) < FEWEST_SEEDS:
         blocks.append(
