@@ -69,13 +69,14 @@ families:
     title: "Federated: frozen CLIP, both towers"
     takes: [text-tower]
     reported: CLIP ViT-B/16
+    tuned: lodo-search-text
     settings: {local_epochs: 1, batch_size: 32}
     budgets:
       cpu:
         rounds: 6
         train_samples: 512
         test_samples: 1000
-        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.01, lr_schedule: null, weight_decay: 0, eval_every: 2}
+        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.01, lr_schedule: cosine, weight_decay: 0, eval_every: 2}
       smoke: *two_steps
   inside-encoder:
     title: "Federated: frozen image encoder, run on every batch"

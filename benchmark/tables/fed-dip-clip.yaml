@@ -15,7 +15,7 @@ families:
         rounds: 5
         train_samples: 64
         test_samples: 400
-        settings: {batch_size: 8, eval_every: 5, validation_samples: 100, public_samples: 32}
+        settings: {batch_size: 8, lr_schedule: null, eval_every: 5, validation_samples: 100, public_samples: 32}
 
 # The reduced budgets' one rate was chosen on tiny-clip, and is too high for CLIP's image tower.
 rows:
