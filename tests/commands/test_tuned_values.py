@@ -29,7 +29,8 @@ def planned(fedshift, digit_root):
 
 
 @pytest.fixture
-def on_pacs(tmp_path):
+def on_pacs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write_dataset(tmp_path / "pacs", ["art", "cartoon", "photo", "sketch"], classes=7)
 
     def plan(table, **flags):

@@ -1,2 +1,0 @@
-extends: fedhymoe-calibration
-tuned: fedpte-2
