@@ -5,9 +5,9 @@ measures: [accuracy, validation]
 notes:
   - Validation is on the sources, without the held-out domain.
 
-# No test image is left out, so that the rows can be compared.
+# No test image is left out, so that the rows can be compared. No row's rate decays.
 families:
-  text: {budgets: {cpu: {test_samples: null}}}
+  text: {budgets: {cpu: {test_samples: null, settings: {lr_schedule: null}}}}
 
 rows:
   - method: zero-shot
