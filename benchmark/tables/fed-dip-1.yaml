@@ -55,7 +55,7 @@ families:
     reported: centralized
     settings: {backbone: google/vit-base-patch16-224, rounds: 50, local_epochs: 1, local_steps: 100, batch_size: 32, optimizer: adamw, lr: 0.000005, weight_decay: 0.01, augment: true}
     budgets:
-      cpu: {eval_every: 4, train_samples: 96, settings: {local_steps: 6, batch_size: 8, lr: 0.00002}}
+      cpu: {eval_every: 4, train_samples: 96, settings: {local_steps: 6, batch_size: 8, lr: 0.00002, lr_schedule: cosine}}
       smoke: &two_steps {settings: {local_epochs: 1, local_steps: 2, batch_size: 8}}
   pooled:
     title: *pooled
@@ -63,6 +63,7 @@ families:
     reported: centralized
     settings: {rounds: 50, local_epochs: 1, local_steps: 100, batch_size: 32, optimizer: adam, lr: 0.00005, weight_decay: 0, augment: true}
     budgets:
+      # The rate does not decay, which would leave SWAD nothing to average away.
       cpu: {rounds: 12, eval_every: 6, settings: {local_steps: 6, batch_size: 12, lr: 0.0003}}
       smoke: *two_steps
   text:
@@ -88,7 +89,7 @@ families:
         eval_every: 4
         train_samples: 128
         substitutes: &dino {clip-b16: facebook/dinov2-small}
-        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.01, lr_schedule: null}
+        settings: {local_epochs: 1, batch_size: 32, optimizer: adam, lr: 0.01, lr_schedule: cosine}
       smoke: {<<: *two_steps, substitutes: *dino}
   on-features:
     title: "Federated: frozen image encoder, features computed once"
@@ -105,7 +106,7 @@ families:
     settings: {lr_schedule: step, augment: true}
     budgets:
       cpu:
-        settings: {local_epochs: 1, local_steps: 8, batch_size: 32, optimizer: adam, lr: 0.003, lr_schedule: null, momentum: 0.9, weight_decay: 0.0005}
+        settings: {local_epochs: 1, local_steps: 8, batch_size: 32, even_batches: true, optimizer: adam, lr: 0.003, lr_schedule: cosine, momentum: 0.9, weight_decay: 0.0005}
       smoke: *two_steps
 
 rows:
