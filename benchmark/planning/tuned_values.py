@@ -31,8 +31,8 @@ def suites_search(table: Table, budget: str, part: Part, row: RowPlan) -> TunedV
 
 def equal_trials(table: Table, budget: str, part: Part) -> int:
     """As many as the suite's rows had."""
-    searches = (suites_search(table, budget, part, row) for row in part.rows)
-    return max((search.trials for search in searches if search), default=USUAL_TRIALS)
+    searches = _suites_searches(table, budget, part)
+    return max((search.trials for search in searches), default=USUAL_TRIALS)
 
 
 def with_tuned_values(
@@ -48,10 +48,14 @@ def with_tuned_values(
     return [replace(part, rows=[tuned(row, part) for row in part.rows]) for part in parts]
 
 
+def _suites_searches(table: Table, budget: str, part: Part) -> list[TunedValues]:
+    return [search for row in part.rows if (search := suites_search(table, budget, part, row))]
+
+
 def _users_search(file: Path, parts: list[Part], table: Table, budget: str) -> TunedValues:
     saved = TunedValues.read(file)
-    suites = (suites_search(table, budget, parts[0], row) for row in parts[0].rows)
-    if saved.budget not in (budget, *(search.budget for search in suites if search)):
+    suites = _suites_searches(table, budget, parts[0])
+    if saved.budget not in (budget, *(search.budget for search in suites)):
         raise InputError(f"{file} was tuned at the {saved.budget} budget, not at {budget}.")
     if not any(_entry_for(row, part, saved) for part in parts for row in part.running):
         raise InputError(f"{file} is for {saved.table}, and has values for none of these runs.")
