@@ -70,6 +70,7 @@ fda-meta-fig3: ## FDA-Meta's Figure 3: loss for 25 to 100 clients
 fda-meta-fig4: ## FDA-Meta's Figure 4: time for 25 to 100 clients
 fda-meta-new-clients: ## New clients with 0 to 10 examples per class: FDA-Meta beside other ways to adapt
 label-skew: ## Every method with one global model, on CIFAR-10 under Dirichlet label skew
+label-skew-controls: ## Why five rows trail FedAvg under label skew
 label-skew-partitions: ## FedAvg under each partition, beside pooled training
 fed-dip-1: ## Fed-DIP's Table 1: leave one domain out of PACS, VLCS and Office-Home
 fed-dip-clip: ## Fed-DIP and its baselines on OpenAI's ViT-B/32, with few images
