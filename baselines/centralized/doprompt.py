@@ -15,8 +15,9 @@ from benchmark.federation import Batch, Context, Method, Network, Settings
 
 class DoPromptSettings(Settings):
     tokens: Count = 4
+    head_lr_factor: float = tunable(10.0, search=(1, 1000), gt=0)
+    """Its authors choose it for each dataset. A short run needs more, or the prompts outrun it."""
     adapter_weight: float = tunable(1.0, search=(0.1, 10), ge=0)
-    head_lr_factor: float = Field(10.0, gt=0)
     adapter_lr_factor: float = Field(20.0, gt=0)
     prompt_lr_factor: float = Field(200.0, gt=0)
 
