@@ -46,6 +46,7 @@ class ProgressBar:
         self._shares = dict.fromkeys(seconds, 0.0)
         self._resumed: dict[str, float] = {}
         self._active: dict[str, str] = {}
+        self._ended = 0
         self._started = self._last_line = time.monotonic()
         console = Console(stderr=True)
         columns = (
@@ -81,8 +82,9 @@ class ProgressBar:
     def on_record(self, job: Job, record: Record) -> None:
         self._shares[job.id] = 1.0
         self._active.pop(job.id, None)
+        self._ended += 1
         self._refresh()
-        ended, total = sum(share == 1 for share in self._shares.values()), len(self._shares)
+        ended, total = self._ended, len(self._shares)
         outcome = f"{record.status}: {record.reason}"
         if record.status == "done":
             outcome = f"{self._score(record)} in {duration(record.seconds)}"

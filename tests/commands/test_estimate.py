@@ -5,6 +5,7 @@ import re
 import pytest
 
 from benchmark.execution import estimate
+from benchmark.execution.progress import ProgressBar, mean_test_score
 from benchmark.planning.request import Request
 from benchmark.planning.single_run import plan_run
 from toys import write_dataset
@@ -46,3 +47,15 @@ def test_more_than_a_week_is_said(fedshift, shapes):
     words = "table fedpte-1 --budget paper --methods fedavg --dry-run --dataset"
     assert "more than a week" not in fedshift(words, shapes).err
     assert "more than a week" in fedshift(words, shapes, "--set=rounds=100000", "--seeds=9").err
+
+
+def test_a_run_in_its_last_round_has_not_ended(shapes, caplog):
+    request = Request(budget="smoke", device="cpu")
+    jobs = [plan_run(m, str(shapes), "in-domain", request).jobs[0] for m in ("fedavg", "fedprox")]
+    bar = ProgressBar({job.id: 1 for job in jobs}, 2, mean_test_score, timed=True)
+    caplog.set_level("INFO", "fedshift")
+    for job in jobs:
+        bar.on_round(job, job.config.rounds)
+    for job in jobs:
+        bar.on_record(job, job.record("failed", reason="made up"))
+    assert [line[:5] for line in caplog.messages] == ["[1/2]", "[2/2]"]
