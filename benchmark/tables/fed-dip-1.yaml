@@ -35,7 +35,7 @@ method_settings:
   fed-dip: {rounds: 100, local_epochs: 5, optimizer: adamw, lr: 0.0005, weight_decay: 0.01, eval_every: 5}
   fedhymoe-am: {optimizer: adam, lr_schedule: null, weight_decay: 0, augment: null}
 
-# The reduced budgets' rates were chosen on other datasets: see docs/budgets.md.
+# A family's rate at a reduced budget is where its search starts, and what an untuned row has.
 budgets:
   cpu:
     rounds: 4
@@ -53,6 +53,7 @@ families:
     title: &pooled "Centralized: the data is pooled"
     takes: [centralized, vit]
     reported: centralized
+    tuned: lodo-search-networks
     settings: {backbone: google/vit-base-patch16-224, rounds: 50, local_epochs: 1, local_steps: 100, batch_size: 32, optimizer: adamw, lr: 0.000005, weight_decay: 0.01, augment: true}
     budgets:
       cpu: {eval_every: 4, train_samples: 96, settings: {local_steps: 6, batch_size: 8, lr: 0.00002, lr_schedule: cosine}}
@@ -61,6 +62,7 @@ families:
     title: *pooled
     takes: [centralized]
     reported: centralized
+    tuned: lodo-search-networks
     settings: {rounds: 50, local_epochs: 1, local_steps: 100, batch_size: 32, optimizer: adam, lr: 0.00005, weight_decay: 0, augment: true}
     budgets:
       # The rate does not decay, which would leave SWAD nothing to average away.
@@ -83,6 +85,7 @@ families:
     title: "Federated: frozen image encoder, run on every batch"
     takes: [frozen-encoder, pixels]
     reported: CLIP ViT-B/16
+    tuned: lodo-search-networks
     settings: {rounds: 5, local_epochs: 10, batch_size: 64, lr_schedule: step, augment: true}
     budgets:
       cpu:
@@ -103,6 +106,7 @@ families:
   whole:
     title: "Federated: the whole network is trained"
     reported: ResNet-50
+    tuned: lodo-search-networks
     settings: {lr_schedule: step, augment: true}
     budgets:
       cpu:
