@@ -15,7 +15,7 @@ from benchmark.tables.files import find_table
 from benchmark.tables.tuned import Trial, searched_tables, shipped_search
 from toys import write_dataset
 
-DINO = "facebook/dinov2-small"
+DINO, RESNET = "facebook/dinov2-small", "resnet18.a1_in1k"
 
 
 @pytest.fixture
@@ -116,7 +116,8 @@ def test_a_family_takes_the_values_of_its_own_search(on_pacs):
     for part in plan.parts:
         rows = {row.method.name: row for row in part.rows}
         assert [rows["linear-probe"].config.lr, rows["fedhymoe"].config.lr] == rates
-        assert "on office-caltech" in rows["fedhymoe"].search and not rows["fedavg"].search
+        assert "on office-caltech" in rows["fedhymoe"].search
+        assert rows["fedavg"].config.lr == shipped("lodo-search-networks", "fedavg", RESNET)["lr"]
 
 
 def test_a_table_that_names_a_search_overrides_its_families(on_pacs):
