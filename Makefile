@@ -34,6 +34,7 @@ table1-digit: fedpte-1 ## FedPTE's Table 1. Any table takes DATA= BUDGET= SEEDS=
 fedpte-1-resnet10: ## Table 1 without its slow rows: CLIP's and FedPall
 fedpte-1-controls: ## What FedPTE's weight and FedPall's network do to Table 1
 fedpte-1-clip-controls: ## Why FedPTE trails MPFT on frozen CLIP at the cpu budget
+fedpte-1-server-controls: ## Why FedOPT and FedDyn trail FedAvg in Table 1
 fedpte-seeds: ## FedPTE beside FedAvg and FedProto, with intervals
 fedpte-2: ## FedPTE's Table 2: Office-Caltech-10
 fedpte-2-clip-controls: ## Why FedPTE trails MPFT on frozen CLIP at the paper budget
