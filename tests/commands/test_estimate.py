@@ -49,13 +49,14 @@ def test_more_than_a_week_is_said(fedshift, shapes):
     assert "more than a week" in fedshift(words, shapes, "--set=rounds=100000", "--seeds=9").err
 
 
-def test_a_run_in_its_last_round_has_not_ended(shapes, caplog):
+def test_a_run_in_its_last_round_has_not_ended(shapes, monkeypatch):
     request = Request(budget="smoke", device="cpu")
     jobs = [plan_run(m, str(shapes), "in-domain", request).jobs[0] for m in ("fedavg", "fedprox")]
     bar = ProgressBar({job.id: 1 for job in jobs}, 2, mean_test_score, timed=True)
-    caplog.set_level("INFO", "fedshift")
+    said = []
+    monkeypatch.setattr(bar, "_line", said.append)
     for job in jobs:
         bar.on_round(job, job.config.rounds)
     for job in jobs:
         bar.on_record(job, job.record("failed", reason="made up"))
-    assert [line[:5] for line in caplog.messages] == ["[1/2]", "[2/2]"]
+    assert [line[:5] for line in said] == ["[1/2]", "[2/2]"]
