@@ -125,6 +125,8 @@ class Local:
 
 
 def worker_pool(size: int = 1, variables: dict[str, str] | None = None) -> loky.ProcessPoolExecutor:
+    # A worker ends by being killed, which would lose what a method printed into a buffer.
+    env = ONE_THREAD | {"PYTHONUNBUFFERED": "1"} | (variables or {})
     return loky.ProcessPoolExecutor(
-        size, initializer=start_worker, initargs=(os.getpid(),), env=ONE_THREAD | (variables or {})
+        size, initializer=start_worker, initargs=(os.getpid(),), env=env
     )

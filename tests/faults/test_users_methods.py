@@ -56,7 +56,8 @@ def test_an_exit_on_import_is_an_error(fedshift):
 
 
 @pytest.mark.slow
-def test_what_it_prints_in_a_worker_stays_out_of_the_json(fedshift, shapes):
+def test_what_it_prints_in_a_worker_stays_out_of_the_json(fedshift, shapes, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     body = "def on_train_start(self): print('a step'); os.write(1, b'from C')"
     words = f"{TABLE} --jobs 2 --methods {method(body, 'print(1)')},fedavg --dataset {shapes}"
     command = [Path(sys.executable).with_name("fedshift"), *words.split()]
