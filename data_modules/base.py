@@ -75,9 +75,14 @@ class DomainDataModule(LightningDataModule, ABC):
                     self.missing[name] = str(reason)
         self.classes = self._common_classes()
 
-    def in_file_order(self) -> Self:
-        """Without the sorting of a whole copy, for the runs that were stored on unsorted data."""
-        return self
+    def earlier_readings(self) -> list[Self]:
+        """The same files in another order or split, for the runs that were stored on those."""
+        return []
+
+    @property
+    def split(self) -> str | None:
+        """Whose test split it has, where that depends on the copy."""
+        return None
 
     def notes(self) -> list[str]:
         """How the files were read, where a user may expect something else."""

@@ -68,17 +68,21 @@ class PublishedDataModule(DomainDataModule):
         if self._is_set_up:
             return
         super().setup()
-        for name, domain in self.domains.items() if self.kind == "full" else ():
+        if self.kind == "full":
+            self._sort()
+        self._is_set_up = True
+
+    def _sort(self) -> None:
+        for name, domain in self.domains.items():
             if not domain.side:  # a domain that stays in its files is too large to read for this
                 self.domains[name] = in_content_order(
                     domain, self.classes, self.class_numbers(name)
                 )
-        self._is_set_up = True
 
-    def in_file_order(self) -> Self:
+    def earlier_readings(self) -> list[Self]:
         unsorted = copy(self)
         unsorted.domains = {name: self.load_domain(name) for name in self.domains}
-        return unsorted
+        return [unsorted]
 
     def load_domain(self, name: str) -> CachedDomain:
         return self.unpacked(name) or self._from_published_files(name)

@@ -129,11 +129,12 @@ def _same_data(
         data.setup()
     except InputError as fault:
         raise InputError(f"{fault}\n{remedy}") from fault
-    if data.fingerprint != record.data["fingerprint"]:
-        data = data.in_file_order()
-    if data.fingerprint != record.data["fingerprint"]:
-        raise InputError(f"This {data.name} is not the one that the run had. {remedy}")
-    return data
+    if data.fingerprint == record.data["fingerprint"]:
+        return data
+    for earlier in data.earlier_readings():
+        if earlier.fingerprint == record.data["fingerprint"]:
+            return earlier
+    raise InputError(f"This {data.name} is not the one that the run had. {remedy}")
 
 
 def _damaged(path: Path) -> InputError:

@@ -82,6 +82,8 @@ class Job:
             "missing": list(self.data.missing),
             "score": "dice" if self.data.dense else "accuracy",
         }
+        if self.data.split:
+            data["split"] = self.data.split
         if scale := self.data.value_range:
             data["value_range"] = list(scale)
         users = self.method_object or ".py" in self.method_reference

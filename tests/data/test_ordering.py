@@ -74,7 +74,7 @@ def test_every_layout_of_cifar_has_one_fingerprint_and_keeps_its_labels(tmp_path
     layouts = (as_folders, as_torchvisions, as_arrays)
     copies = [opened("cifar10", write(tmp_path / write.__name__)) for write in layouts]
     assert len({data.fingerprint for data in copies}) == 1
-    assert len({data.in_file_order().fingerprint for data in copies}) == 3
+    assert len({data.earlier_readings()[0].fingerprint for data in copies}) == 3
     train = copies[0].samples("CIFAR-10", "train")
     assert sorted(zip(map(bytes, train.images), train.labels, strict=True)) == sorted(
         zip(map(bytes, IMAGES[:150]), LABELS[:150], strict=True)
