@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from baselines.generalization import adain
 from benchmark.backbones.pretrained import tiny_clip
 from benchmark.cli import main
-from benchmark.execution import orchestrator
+from benchmark.records import published
 from benchmark.records.mlflow_store import MlflowStore
 from benchmark.records.store import RecordStore
 from benchmark.reports import figures
@@ -114,7 +114,7 @@ def fedshift(request, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     if not request.node.get_closest_marker("mlflow"):
         monkeypatch.setattr(MlflowStore, "attempt", lambda *_: None)
-    monkeypatch.setattr(orchestrator, "PUBLISHED", RecordStore(tmp_path / "results"))
+    monkeypatch.setattr(published, "STORE", RecordStore(tmp_path / "results"))
     if not request.node.get_closest_marker("curves"):
         monkeypatch.setattr(figures, "draw_curves", lambda *_: None)
     if "cuda" not in request.keywords:

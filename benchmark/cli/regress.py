@@ -53,12 +53,12 @@ def _against_pins(
     methods: str | None, update: bool, pins: Path, jobs: int | None
 ) -> tuple[dict[str, object], list[str]]:
     preload()
-    from benchmark.execution import orchestrator
+    from benchmark.records import published
     from benchmark.regression.cases import cases_of
     from benchmark.regression.gate import Gate, machine_name
     from benchmark.reports.consistency import misquoted, stale_pages
 
-    results = orchestrator.PUBLISHED
+    results = published.STORE
     gate, cases, verdicts = Gate(pins, results, jobs), cases_of(o.listed(methods)), []
     for verdict in gate.update(cases) if update else gate.check(cases):
         verdicts.append(verdict)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 
 from benchmark.execution.cluster import Cluster
 from benchmark.execution.estimate import (
@@ -14,8 +13,8 @@ from benchmark.execution.estimate import (
 )
 from benchmark.execution.local import Local
 from benchmark.execution.progress import ProgressBar, Score, duration, mean_test_score
-from benchmark.faults import HOME
 from benchmark.machine import require
+from benchmark.records import published
 from benchmark.records.record import Progress, Record
 from benchmark.records.store import RecordStore, refuse_newer
 from benchmark.records.tracking import Tracker
@@ -24,8 +23,6 @@ from data_modules.errors import InputError
 
 log = logging.getLogger("fedshift")
 WEEK = 7 * 86_400
-PUBLISHED = RecordStore(HOME / "results")
-"""A record there has the id of a run only if its settings, data and revisions are the same."""
 
 
 class Orchestrator:
@@ -49,7 +46,7 @@ class Orchestrator:
             return None
         # Another machine's seconds would not compare with this one's.
         return self.store.finished(job.id) or (
-            None if job.config.timed else PUBLISHED.finished(job.id)
+            None if job.config.timed else published.STORE.finished(job.id)
         )
 
     def announce(self, wanted: list[Job]) -> list[Record]:
@@ -139,15 +136,7 @@ class Orchestrator:
                 "That is more than a week. --methods, --seeds or --budget make it less, and "
                 "--shard or --ray spread it."
             )
-        if self._has_gpu_twin(jobs[0]):
-            log.warning(
-                "This folder has these runs from a GPU. --device cuda reuses them here too."
-            )
         return seconds, workers, processes
-
-    def _has_gpu_twin(self, job: Job) -> bool:
-        twin = replace(job, config=job.config.model_copy(update={"device": "cuda"}))
-        return job.config.device == "cpu" and self.store.record_path(twin.id).exists()
 
     def _check_writable(self) -> None:
         try:

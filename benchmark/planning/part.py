@@ -6,8 +6,10 @@ from functools import cached_property
 
 import torch
 
+from benchmark.planning.reuse import as_finished
 from benchmark.planning.row_plan import RowPlan
 from benchmark.protocols import PROTOCOLS, Protocol
+from benchmark.records.store import RecordStore
 from benchmark.tables.spec import Column
 from benchmark.training.job import Job
 from data_modules.base import DomainDataModule
@@ -28,6 +30,10 @@ class Part:
     seeds: list[int]
     """None of them if the data cannot be had."""
     rows: list[RowPlan]
+    reuses: RecordStore | None = None
+    """The output folder, unless its runs and the published ones are to be made again."""
+    keeps_precision: bool = False
+    """Whether the table compares precisions, so that one cannot stand for another."""
 
     @property
     def label(self) -> str | None:
@@ -37,7 +43,10 @@ class Part:
     @cached_property
     def jobs(self) -> list[list[Job]]:
         """For each row, a job for each seed."""
-        return [[self.job(row, seed) for seed in self.seeds if self.runs(row)] for row in self.rows]
+        jobs = [[self.job(row, seed) for seed in self.seeds if self.runs(row)] for row in self.rows]
+        if not (folder := self.reuses):
+            return jobs
+        return [[as_finished(job, folder, self.keeps_precision) for job in row] for row in jobs]
 
     @property
     def running(self) -> list[RowPlan]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -17,6 +17,7 @@ from benchmark.planning.row_plan import RowPlan, plan_row
 from benchmark.planning.rows import chosen_rows
 from benchmark.planning.tuned_values import with_tuned_values
 from benchmark.protocols import find_protocol
+from benchmark.records.store import RecordStore
 from benchmark.registry.methods import forget_changed_files
 from benchmark.tables.budgets import BUDGETS
 from benchmark.tables.spec import Table
@@ -91,6 +92,12 @@ def plan_table(
     if not single_run:
         refuse_impossible(parts, request)
     unmet = conflicts(parts, request, single_run)
+    if not (request.force or request.debug):
+        compared = len({row.config.precision for part in parts for row in part.rows}) > 1
+        parts = [
+            replace(part, reuses=RecordStore(request.out), keeps_precision=compared)
+            for part in parts
+        ]
     return Plan(table, request, budget, seeds, parts, notes, partition_notes, unmet)
 
 

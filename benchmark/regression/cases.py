@@ -67,7 +67,9 @@ def _table_for(method: Method) -> str:
 
 def _planned(table: Table) -> list[Case]:
     def jobs(budget: str) -> list[Job]:
-        request = Request(budget=budget, seeds=1, device="cpu", offline=True, announce_budget=False)
+        request = Request(
+            budget=budget, seeds=1, device="cpu", offline=True, force=True, announce_budget=False
+        )
         return plan_table(table, request).jobs
 
     if table.id == PUBLISHED:

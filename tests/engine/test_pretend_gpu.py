@@ -144,7 +144,7 @@ def test_a_run_resumes_exports_and_is_reused_without_a_gpu(fedshift, shapes, mon
     assert len(api.export(whole["id"], dataset=shapes)) == 2
     assert "Nothing to train" in fedshift(words, shapes).err
     assert "There is no device cuda" in fedshift(words, shapes, "--seed=1").err
-    assert "--device cuda reuses them" in fedshift(words, shapes, "--device=cpu").err
+    assert fedshift(words, shapes, "--device=cpu").json["id"] == whole["id"]
 
 
 @pytest.mark.parametrize(("free", "runs"), [(2**38, 8), (2**36, 3), (2**20, 1)])
