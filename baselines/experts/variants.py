@@ -37,10 +37,10 @@ class AmplitudeMixClient(Client):
         return super().training_step(Batch(images, batch.labels), batch_idx)
 
 
-def averaged_variants(base: Method) -> list[Method]:
+def averaged_variants(base: Method, scaffold: Method | None = None) -> list[Method]:
     variants = {
         "Avg": base,
-        "Scaffold": base.mixed_with(ScaffoldClient, KeepsControl),
+        "Scaffold": scaffold or base.mixed_with(ScaffoldClient, KeepsControl),
         "Prox": replace(
             base.mixed_with(ProxClient, settings=ProxSettings), revision=base.revision + 1
         ),

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.utils import parameters_to_vector
 
+from baselines.drift.scaffold import KeepsControl
 from baselines.experts.routing import imbalance
 from baselines.experts.variants import averaged_variants
 from benchmark.federation import Aggregator, Batch, Channel, Client, Message, Method, Weights
@@ -15,6 +16,7 @@ from benchmark.federation.weights import trainable
 from benchmark.randomness import keyed_rng
 from methods.fedhymoe.masking import decoded, masked
 from methods.fedhymoe.network import ComposingNetwork, FedHyMoeNetwork
+from methods.fedhymoe.scaffold import CorrectionSettings, StepScaffoldClient
 from methods.fedhymoe.settings import CompositionSettings, FedHyMoeSettings
 
 
@@ -119,6 +121,13 @@ FEDHYMOE = Method(
     backbone="encoder",
     cost=0.6,
 )
-AVG, SCAFFOLD, PROX, AM = averaged_variants(
+
+
+def _variants(base: Method) -> list[Method]:
+    scaffold = base.mixed_with(StepScaffoldClient, KeepsControl, CorrectionSettings)
+    return averaged_variants(base, replace(scaffold, revision=3))
+
+
+AVG, SCAFFOLD, PROX, AM = _variants(
     replace(FEDHYMOE, title="FedHyMoe", settings=FedHyMoeSettings, network=FedHyMoeNetwork)
 )
