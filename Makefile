@@ -35,8 +35,10 @@ fedpte-1-resnet10: ## Table 1 without its slow rows: CLIP's and FedPall
 fedpte-1-controls: ## What FedPTE's weight and FedPall's network do to Table 1
 fedpte-1-clip-controls: ## Why FedPTE trails MPFT on frozen CLIP at the cpu budget
 fedpte-1-server-controls: ## Why FedOPT and FedDyn trail FedAvg in Table 1
+fedpte-1-precision-controls: ## Whether bf16 and 32 bits agree
 fedpte-seeds: ## FedPTE beside FedAvg and FedProto, with intervals
 fedpte-2: ## FedPTE's Table 2: Office-Caltech-10
+fedpte-2-controls: ## How much of FedPTE's lead over FedAvg in Table 2 is the rate's
 fedpte-2-clip-controls: ## Why FedPTE trails MPFT on frozen CLIP at the paper budget
 fedpte-3: ## FedPTE's Table 3: the ablation
 fedpte-4: ## FedPTE's Table 4: mixed domains, 4 to 16 clients
@@ -76,6 +78,7 @@ label-skew-partitions: ## FedAvg under each partition, beside pooled training
 fed-dip-1: ## Fed-DIP's Table 1: leave one domain out of PACS, VLCS and Office-Home
 fed-dip-clip: ## Fed-DIP and its baselines on OpenAI's ViT-B/32, with few images
 fed-dip-features: ## Fed-DIP's schedule on cached features, with an in-domain control
+fed-dip-sketch: ## The whole of Fed-DIP on ViT-B/16, with Sketch held out and a short schedule
 fed-dip-seeds: ## Fed-DIP beside zero-shot and FedCLIP on tiny-clip, with intervals
 fed-dip-2: ## Fed-DIP's Table 2: DomainNet
 fed-dip-3: ## Fed-DIP's Table 3: the ablation
@@ -87,6 +90,7 @@ fed-dip-fig5: ## Fed-DIP's Figure 5: sensitivity
 fedhymoe-1: ## FedHyMoe's Table 1: leave one domain out of Office-Home, PACS and VLCS
 fedhymoe-seeds: ## FedHyMoe beside a linear probe, with intervals
 fedhymoe-clip: ## FedHyMoe beside zero-shot and a linear probe on OpenAI's ViT-B/32
+fedhymoe-scaffold-controls: ## Where SCAFFOLD's correction enters Adam
 fedhymoe-calibration: ## FedHyMoe's calibration error beside a linear probe's
 fedhymoe-participation: ## FedHyMoe with a quarter, half and all of 12 clients per round
 $(TABLE_IDS): $(INSTALLED)
