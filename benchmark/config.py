@@ -87,7 +87,7 @@ class RunSettings(Settings):
     augment: bool | None = None
     """Crop, flip and recolour training batches."""
     precision: Literal["bf16-mixed"] | None = None
-    """`bf16-mixed` for local training steps, which changes rounding. Unset: 32 bits."""
+    """`bf16-mixed` for the network's passes, which changes rounding. Unset: 32 bits."""
     timed: bool | None = None
     """Record each round's seconds, and run with no other run beside it."""
     snapshots: Count | None = Field(None, le=20)

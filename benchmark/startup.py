@@ -12,7 +12,8 @@ from importlib import import_module
 
 ENGINE = "benchmark.api.actions"
 # glibc's options, by their numbers: it keeps what a step frees, and need not fault it in again.
-ALLOCATOR = {-1: ("MALLOC_TRIM_THRESHOLD_", 2**28), -3: ("MALLOC_MMAP_THRESHOLD_", 2**25)}
+# It would map each block over 32 MB afresh, and a large batch's activations are such blocks.
+ALLOCATOR = {-1: ("MALLOC_TRIM_THRESHOLD_", -1), -4: ("MALLOC_MMAP_MAX_", 0)}
 
 
 def preload() -> None:

@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy, linear, one_hot
 
 from benchmark.federation import Context, Network
 from benchmark.federation.context import require_finite
+from benchmark.precision import full_precision
 from data_modules.samples import Array
 
 EPSILON = 1e-4
@@ -47,6 +48,7 @@ class GaussianHead(nn.Module):
     def statistics(self) -> Statistics:
         return Statistics(self.means, self.covariance)
 
+    @full_precision
     def forward(self, features: Tensor) -> Tensor:
         return linear(features, self.weight, self.bias)
 
@@ -74,13 +76,14 @@ def discriminant(
     statistics: Statistics, priors: Tensor, projection: Tensor | None = None
 ) -> Linear:
     """logit_c(z) = zᵀΣ⁻¹μ_c − ½μ_cᵀΣ⁻¹μ_c + log π_c. With a projection W, the same for Wᵀz."""
-    mu, sigma = statistics.means.double(), shrunk(statistics.covariance)
+    # On the host, which solves a system of this size sooner than a GPU does.
+    mu, sigma = statistics.means.cpu().double(), shrunk(statistics.covariance.cpu())
     if projection is None:
         weight = torch.linalg.solve(sigma, mu.T).T
     else:
-        w = projection.double()
+        w = projection.cpu().double()
         weight = mu @ w @ torch.linalg.pinv(w.T @ sigma @ w, rtol=1e-10, hermitian=True) @ w.T
-    bias = priors.log() - (weight * mu).sum(1) / 2
+    bias = priors.cpu().log() - (weight * mu).sum(1) / 2
     return weight.to(statistics.means), bias.to(statistics.means)
 
 

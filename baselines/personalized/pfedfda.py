@@ -64,17 +64,20 @@ class GaussianClient(Client[G]):
 
     def interpolated(self, features: Tensor, labels: Tensor, fewest: int = 1) -> Statistics:
         shared, s = self.head.statistics, self.settings
+        beta = self.chosen_beta(features, labels) if s.beta is None else torch.tensor([s.beta])
+        self.log_dict({"beta_means": beta[0], "beta_covariance": beta[-1]})
+        return shared.toward(estimate(features, labels, shared.means, s.ridge, fewest), beta)
+
+    def chosen_beta(self, features: Tensor, labels: Tensor) -> Tensor:
+        """On the host: a GPU would be waited for at each of the many small solves."""
+        shared, s = Statistics(*map(Tensor.cpu, self.head.statistics)), self.settings
+        held = self.examples.labels.cpu()
 
         def fold_classifier(z: Tensor, y: Tensor) -> Callable[[Tensor], Linear]:
             local = estimate(z, y, shared.means, s.ridge)
-            return lambda beta: self.classifier(shared.toward(local, beta), self.examples.labels)
+            return lambda beta: self.classifier(shared.toward(local, beta), held)
 
-        if s.beta is None:
-            beta = cross_validated_beta(features, labels, fold_classifier, s.betas)
-        else:
-            beta = torch.tensor([s.beta])
-        self.log_dict({"beta_means": beta[0], "beta_covariance": beta[-1]})
-        return shared.toward(estimate(features, labels, shared.means, s.ridge, fewest), beta)
+        return cross_validated_beta(features.cpu(), labels.cpu(), fold_classifier, s.betas)
 
 
 class PFedFDAClient(GaussianClient[GaussianSettings]):

@@ -11,6 +11,7 @@ from baselines.prototypes.losses import Anchors, Prototypes
 from benchmark.federation import Aggregator, Batch, Client, Message, Weights
 from benchmark.federation.context import S
 from benchmark.federation.segmentation import class_features
+from benchmark.precision import full_precision
 
 
 def by_class(features: Tensor, labels: Tensor, summary: Callable[[Tensor], Tensor]) -> Prototypes:
@@ -52,6 +53,7 @@ class PrototypeClient(Client[S], ABC):
         super().receive(download)
         self.anchors = Anchors.of(download["prototypes"]) if download["prototypes"] else None
 
+    @full_precision
     def feature_loss(self, features: Tensor, batch: Batch) -> Tensor | float:
         if self.anchors is None:  # round 1
             return 0.0
@@ -69,6 +71,7 @@ class ClassMeanClient(PrototypeClient[S]):
     def on_train_epoch_start(self) -> None:
         self.seen: list[tuple[Tensor, Tensor]] = []
 
+    @full_precision
     def feature_loss(self, features: Tensor, batch: Batch) -> Tensor | float:
         self.seen.append(class_features(features.detach(), batch.labels))
         return super().feature_loss(features, batch)

@@ -79,7 +79,8 @@ class FedPallClient(PrototypeClient[FedPallSettings]):
     @torch.no_grad()
     def local_prototypes(self) -> Prototypes:
         """From one more pass in training mode, as the authors do."""
-        passed = [(self.model.features(x), y) for x, y in self.train_dataloader()]
+        batches = self.train_dataloader()
+        passed = [(self.context.forward(self.model.features, x), y) for x, y in batches]
         for features, _ in passed:
             self.model.head(features)  # refreshes the BatchNorm statistics that it is scored with
         features, labels = map(torch.cat, zip(*passed, strict=True))

@@ -20,7 +20,8 @@ def finch(points: Tensor) -> list[Tensor]:
 
 def finch_centres(points: Tensor) -> Tensor:
     """The means of the coarsest level's clusters."""
-    return cluster_means(points, finch(points)[-1])
+    rows = points.cpu()  # a GPU would be waited for at every cluster
+    return cluster_means(rows, finch(rows)[-1]).to(points.device)
 
 
 def cluster_means(points: Tensor, clusters: Tensor) -> Tensor:

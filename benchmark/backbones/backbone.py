@@ -13,11 +13,12 @@ from benchmark.backbones.network import Network
 from benchmark.config import RunSettings
 from data_modules import lazy
 from data_modules.resized import at_size, undecoded
-from data_modules.samples import Images
+from data_modules.samples import Array, Images
 from data_modules.transforms import Preprocess
 
 Inputs = tuple[Tensor, Callable[[Tensor], Tensor]]
 """What is kept on the device for each sample, and the function that makes a batch of it."""
+CHUNK = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,11 +67,21 @@ def _large(images: Images) -> lazy.LazyImages | None:
     return None
 
 
+def _in_memory(images: Array, preprocess: Preprocess, device: torch.device) -> Inputs:
+    """Images are shrunk once, and not on every pass, where that takes less memory too."""
+    if 4 * len(preprocess.mean) * preprocess.size**2 > images[0].nbytes:
+        return torch.tensor(images, device=device), preprocess
+    chunks = np.split(images, range(CHUNK, len(images), CHUNK))
+    inputs = torch.cat([preprocess(torch.tensor(chunk, device=device)) for chunk in chunks])
+    # Rows are picked fastest from a contiguous tensor, and this view of them is channels-last.
+    return inputs.permute(0, 2, 3, 1), lambda rows: rows.permute(0, 3, 1, 2)
+
+
 def _image_inputs(images: Images, preprocess: Preprocess, device: torch.device) -> Inputs:
     if large := _large(images):
         images = at_size(large, preprocess.size, preprocess.interpolation)
     if images.nbytes <= lazy.IN_MEMORY_BYTES:
-        return torch.tensor(np.asarray(images), device=device), preprocess
+        return _in_memory(np.asarray(images), preprocess, device)
 
     def read(rows: Tensor) -> Tensor:
         batch = torch.from_numpy(np.asarray(images[rows.numpy()]))

@@ -15,6 +15,7 @@ from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.backbones.pretrained.fixed import Fixed
 from benchmark.backbones.pretrained.towers import Towers
 from benchmark.backbones.vector_cache import absent_keys, cached_vectors
+from benchmark.precision import autocast, forward
 from data_modules.samples import Array, Images, image_digests
 from data_modules.support.files import cache_directory, short_hash
 from data_modules.transforms import Preprocess
@@ -28,6 +29,7 @@ CPU = torch.device("cpu")
 class Embedder:
     pretrained: Pretrained
     preprocess: Preprocess
+    precision: str | None = None
 
     @lru_cache(maxsize=1)  # noqa: B019 (one model a process is the point)
     def model(self) -> Fixed:
@@ -60,7 +62,8 @@ class Embedder:
         def embed(positions: Array) -> Array:
             model = self.model().to(device)
             batches = map(batch, np.split(positions, range(size, len(positions), size)))
-            return torch.cat([model(inputs).cpu() for inputs in batches])[: len(positions)].numpy()
+            rows = torch.cat([forward(self.precision, model, inputs).cpu() for inputs in batches])
+            return rows[: len(positions)].numpy()
 
         keys = [digest for images in sets for digest in image_digests(images)]
         vectors = torch.from_numpy(cached_vectors(self._file(device.type), keys, embed))
@@ -75,12 +78,14 @@ class Embedder:
 
         def embed(_: Array) -> Array:
             towers = self.towers().to(CPU)
-            with torch.no_grad():
-                return (towers.logit_scale * normalize(towers.text(texts))).reshape(1, -1).numpy()
+            with torch.no_grad(), autocast(self.precision, CPU):
+                features = towers.text(texts)
+            return (towers.logit_scale * normalize(features.float())).reshape(1, -1).numpy()
 
         flat = cached_vectors(self._file("texts"), [short_hash(texts)], embed)
         return torch.from_numpy(flat).view(len(texts), -1)
 
     def _file(self, key: object) -> Path:
         model = [self.pretrained.encoder.name, self.pretrained.fingerprint, self.preprocess.size]
+        model += [self.precision] if self.precision else []
         return cache_directory() / "embeddings" / f"{short_hash([REVISION, model, key])}.sqlite"

@@ -15,6 +15,7 @@ from benchmark.backbones.network import Network
 from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.backbones.trained import OFFERS
 from benchmark.config import RunSettings
+from benchmark.precision import forward, full_precision
 from data_modules.samples import Images
 from data_modules.transforms import Preprocess
 
@@ -41,6 +42,7 @@ class TextHead(nn.Module):
         super().__init__()
         self.register_buffer("class_vectors", class_vectors, persistent=False)
 
+    @full_precision
     def forward(self, features: Tensor) -> Tensor:
         return normalize(features, dim=1) @ self.class_vectors.T
 
@@ -110,10 +112,15 @@ class Frozen(Backbone):
         if self.reads_images:
             return super().first_pass(settings, images, device)
         model, preprocess = self._embedder(settings).model().to(device), self.preprocess(settings)
-        return lambda: model(preprocess(torch.tensor(np.asarray(images), device=device))).cpu()
+
+        def embed() -> Tensor:
+            inputs = preprocess(torch.tensor(np.asarray(images), device=device))
+            return forward(settings.precision, model, inputs).cpu()
+
+        return embed
 
     def _embedder(self, settings: RunSettings) -> Embedder:
-        return Embedder(self.pretrained, self.preprocess(settings))
+        return Embedder(self.pretrained, self.preprocess(settings), settings.precision)
 
 
 def prompt(class_name: str) -> str:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from benchmark.backbones.frozen import FrozenNetwork
 from benchmark.config import RunSettings
 from benchmark.federation.simulation import scoring_batch
 from benchmark.machine import is_here
+from benchmark.precision import forward
 from benchmark.protocols.partition import Partition
 from benchmark.randomness import threads
 from benchmark.training.job import Job
@@ -28,7 +29,8 @@ PRETRAINED_BATCH, TIMED_IMAGES, TIMED_TEXTS, PROMPT_TOKENS = 8, 8, 16, 16
 INFERENCE_COST = 0.25  # of a training step
 SECONDS_PER_EMBEDDING = 2e-4  # an adapter's step
 CUDA_BYTES = 2**30  # what a process takes before its first tensor
-NETWORK_KEYS = {"backbone", "encoder", "width", "group_norm", "image_size", "batch_size"}
+NETWORK_KEYS = {"backbone", "encoder", "width", "group_norm", "image_size"}
+NETWORK_KEYS |= {"batch_size", "precision"}
 
 
 class Step(NamedTuple):
@@ -136,9 +138,12 @@ def _step(
     frozen = "frozen-encoder" in backbone.offers  # prompts send gradients through it
     if on_gpu:
         torch.cuda.reset_peak_memory_stats(device)
-    seconds = _timed(
-        lambda: network(prepare(images).requires_grad_(frozen)).sum().backward(), device
-    )
+
+    def step() -> None:
+        inputs = prepare(images).requires_grad_(frozen)
+        forward(settings.precision, network, inputs).sum().backward()
+
+    seconds = _timed(step, device)
     return Step(seconds / batch, torch.cuda.max_memory_allocated(device) if on_gpu else 0)
 
 
@@ -150,7 +155,8 @@ def _seconds_per_text(
     assert isinstance(network, FrozenNetwork)
     towers, texts = network.embedder.towers().to(device), ["a class."] * TIMED_TEXTS
     prompts = torch.zeros(1, PROMPT_TOKENS, towers.text_width, device=device, requires_grad=True)
-    return _timed(lambda: towers.text(texts, prompts).sum().backward(), device) / TIMED_TEXTS
+    text = partial(forward, settings.precision, partial(towers.text, texts), prompts)
+    return _timed(lambda: text().sum().backward(), device) / TIMED_TEXTS
 
 
 def _timed(work: Callable[[], object], device: torch.device) -> float:

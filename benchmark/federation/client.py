@@ -1,6 +1,7 @@
 """The plain client, which trains the weights that it receives. Every other client extends it."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, ClassVar, Generic
 
 import torch
@@ -150,14 +151,16 @@ class Client(LightningModule, Generic[S]):
     def labelled_features(self) -> tuple[Tensor, Tensor]:
         """As `local_features`, with their classes. A mask gives a row for each of its classes."""
         self.model.eval()
-        batches = (class_features(self.model.features(x), y) for x, y in self.examples.in_order())
+        features_of = partial(self.context.forward, self.model.features)
+        batches = (class_features(features_of(x), y) for x, y in self.examples.in_order())
         features, labels = map(torch.cat, zip(*batches, strict=True))
         return features, labels
 
     @torch.no_grad()
     def validation_logits(self) -> Tensor:
         self.model.eval()
-        return torch.cat([self.model(batch.inputs) for batch in self.validation.in_order()])
+        batches = self.validation.in_order()
+        return torch.cat([self.context.forward(self.model, inputs) for inputs, _ in batches])
 
     # Evaluation
 

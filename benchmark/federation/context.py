@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from typing_extensions import TypeVar
 
+from benchmark import precision
 from benchmark.config import RunConfig, Settings
 from benchmark.federation.examples import INFERENCE_BATCH, Examples
 from benchmark.federation.messages import is_finite
@@ -125,6 +126,10 @@ class Context(Generic[S]):
         """`preprocess`, for a method that needs pixels."""
         assert self.preprocess, "the network's inputs are not images"
         return self.preprocess
+
+    def forward(self, network: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
+        """A pass outside `training_step`, in the run's precision. Its result has 32 bits."""
+        return precision.forward(self.config.precision, network, inputs)
 
     def shared_weights(self, model: nn.Module) -> Weights:
         """The model's state, without what stays on the clients or on the server."""

@@ -51,9 +51,10 @@ def sizes_by_part(message: Message) -> Iterator[tuple[str, int]]:
 
 
 def is_finite(tree: Any) -> bool:
-    values = (torch.as_tensor(leaf) for leaf in _leaves(tree) if isinstance(leaf, Tensor | float))
-    # A finite sum proves it in one pass, with no copy. Only a sum that overflows needs more.
-    return all(math.isfinite(value.detach().sum()) or value.isfinite().all() for value in values)
+    values = [torch.as_tensor(leaf) for leaf in _leaves(tree) if isinstance(leaf, Tensor | float)]
+    # A finite sum proves it with no copy, and one wait for a GPU. Only an overflow needs more.
+    total = sum(value.detach().sum() for value in values)
+    return math.isfinite(total) or all(value.isfinite().all() for value in values)
 
 
 def _leaves(tree: Any) -> Iterator[Any]:

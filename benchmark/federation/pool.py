@@ -147,10 +147,14 @@ def logits_of(client: Client, examples: Examples) -> Tensor:
     client.on_predict_model_eval()
     client.on_predict_start()
     client.on_predict_epoch_start()
-    outputs = []
+    outputs: list[Tensor] = []
+
+    def step(inputs: Tensor) -> Tensor:
+        return client.predict_step(inputs, len(outputs))
+
     for number, (inputs, _) in enumerate(examples.in_order(client.context.scoring_batch)):
         client.on_predict_batch_start(inputs, number)
-        outputs.append(client.predict_step(inputs, number))
+        outputs.append(client.context.forward(step, inputs))
         client.on_predict_batch_end(outputs[-1], inputs, number)
     client.on_predict_epoch_end()
     client.on_predict_end()

@@ -124,7 +124,7 @@ class Federation:
     def features(self, client: int, examples: Examples) -> Tensor:
         """One an image, under the model that `client` is scored with."""
         with self.deployed(client) as visited, torch.no_grad():  # deploying may train
-            maps = (visited.model.features(batch.inputs) for batch in examples.in_order())
+            maps = (self.context.forward(visited.model.features, x) for x, _ in examples.in_order())
             return torch.cat([rows.reshape(*rows.shape[:2], -1).mean(2) for rows in maps])
 
     @property

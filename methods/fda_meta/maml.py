@@ -13,7 +13,7 @@ Objective = Callable[[Weights], Tensor]
 def sample_task(labels: Tensor, support: int, query: int) -> tuple[Tensor, Tensor]:
     """The rows of a support set and of a query set. A class with too few samples is divided in
     the same ratio, and a lone sample goes to the support set."""
-    supports, queries = [], []
+    supports, queries, labels = [], [], labels.cpu()
     for label in labels.unique():
         rows = (labels == label).nonzero()[:, 0]
         rows = rows[torch.randperm(len(rows))[: support + query]]

@@ -1,5 +1,7 @@
 """FDA-Meta's client and server: the paper's Algorithm 1."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 from torch.func import functional_call
@@ -120,7 +122,12 @@ class FDAMetaClient(GaussianClient[FDAMetaSettings]):
     def loss_on(self, rows: Tensor) -> maml.Objective:
         inputs, labels = self.examples.batch(rows)
         self.model.eval()  # so that a trial step leaves BatchNorm's statistics alone
-        return lambda phi: self.context.task_loss(functional_call(self.model, phi, inputs), labels)
+
+        def loss(phi: Weights) -> Tensor:
+            logits = self.context.forward(partial(functional_call, self.model, phi), inputs)
+            return self.context.task_loss(logits, labels)
+
+        return loss
 
 
 class FDAMetaAggregator(Aggregator[FDAMetaSettings]):

@@ -13,15 +13,19 @@ from methods.fed_dip.midd import divergence, midd_terms, regional_logits
 from methods.fed_dip.network import CachedNetwork, FedDipNetwork
 from methods.fed_dip.settings import CachedSettings, FedDipSettings
 
+INFERENCE_BATCH = 64
 
+
+@torch.no_grad()
 def public_features(model: FedDipNetwork, context: Context) -> Tensor:
     assert context.public, "Fed-DIP needs public images"
-    return model.image_features(context.public)
+    batches = context.public.in_order(INFERENCE_BATCH)
+    return torch.cat([context.forward(lambda x: model.image(x)[0], x) for x, _ in batches])
 
 
 @torch.no_grad()
 def public_logits(model: FedDipNetwork, context: Context) -> Tensor:
-    return model.classify(public_features(model, context))
+    return context.forward(model.classify, public_features(model, context))
 
 
 class FedDipClient(Client[FedDipSettings]):
@@ -38,7 +42,8 @@ class FedDipClient(Client[FedDipSettings]):
             self.teacher.specific = None  # the global model has none of this client's
             z = public_features(self.model, self.context)
             # Distillation trains the adapters only, so the towers see these images once a round.
-            self.public = download["logits"][:, None], z[:, None, None], self.model.texts(z)
+            texts = self.context.forward(self.model.texts, z)
+            self.public = download["logits"][:, None], z[:, None, None], texts
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         z, patches, texts = self.model.see(batch.inputs)
@@ -98,7 +103,8 @@ class FedDipAggregator(Aggregator[FedDipSettings]):
         optimizer = make_optimizer(adapters, self.config, self.context.round)
         for _ in range(self.settings.server_epochs):
             for rows in torch.randperm(len(z)).split(self.config.batch_size):
-                loss = divergence(teacher[rows], self.model.classify(z[rows])).mean()
+                student = self.context.forward(self.model.classify, z[rows])
+                loss = divergence(teacher[rows], student).mean()
                 optimizer.zero_grad()
                 loss.backward(inputs=adapters)
                 optimizer.step()

@@ -6,12 +6,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, cosine_similarity, kl_div, normalize
 
+from benchmark.precision import full_precision
 from methods.fed_dip.network import FedDipNetwork
 from methods.fed_dip.settings import FedDipSettings
 
 SCALES = (1, 2, 4)
 
 
+@full_precision
 def regional_logits(model: FedDipNetwork, patches: Tensor, texts: Tensor) -> Tensor:
     """ρ of Eq 2 and 3, as (batch, cells, classes). Patches are (batch, rows, columns, dim)."""
     maps = torch.einsum("buvd,bcd->bcuv", normalize(patches, dim=-1), normalize(texts, dim=-1))

@@ -9,10 +9,7 @@ from torch import Tensor, nn
 from baselines.prompts.base import PromptedNetwork, random_tokens
 from benchmark.backbones.frozen import FrozenNetwork
 from benchmark.federation import Context
-from benchmark.federation.examples import Examples
 from methods.fed_dip.settings import FedDipSettings
-
-INFERENCE_BATCH = 64
 
 
 def perceptron(*sizes: int) -> nn.Module:
@@ -82,11 +79,6 @@ class FedDipNetwork(PromptedNetwork):
     def see(self, inputs: Tensor) -> Seen:
         z, patches = self.image(inputs)
         return Seen(z, patches, self.texts(z))
-
-    @torch.no_grad()
-    def image_features(self, examples: Examples) -> Tensor:
-        batches = examples.in_order(INFERENCE_BATCH)
-        return torch.cat([self.image(batch.inputs)[0] for batch in batches])
 
     def classify(self, z: Tensor) -> Tensor:
         return self.towers.logits(self.fused(z), self.texts(z))

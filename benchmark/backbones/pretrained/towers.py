@@ -12,6 +12,7 @@ from torch.nn.functional import normalize
 from torch.utils.checkpoint import checkpoint
 
 from benchmark.backbones.pretrained.fixed import Fixed
+from benchmark.precision import full_precision
 from data_modules.errors import InputError
 
 CONTEXT_LENGTH = 77
@@ -101,6 +102,7 @@ class Towers(Fixed):
         return ids.to(self.module.logit_scale.device, non_blocking=True)
 
 
+@full_precision
 def cosines(images: Tensor, texts: Tensor) -> Tensor:
     images, texts = normalize(images, dim=-1), normalize(texts, dim=-1)
     return images @ texts.T if texts.ndim == 2 else (texts @ images[..., None])[..., 0]
