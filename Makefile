@@ -21,7 +21,7 @@ each_table = failed=; for table in $(sort $(1)); do \
 
 .PHONY: help install install-dev table1-digit $(TABLE_IDS) $(PAPERS) smoke-all compare tune audit report publish ui
 .PHONY: test test-slow lint regress planted-bugs test-kills test-cluster test-pages test-docs test-install
-.PHONY: test-lowest test-real-data reference bench bench-gpu bench-scale bench-fed-dip
+.PHONY: test-lowest test-real-data reference bench bench-precision bench-gpu bench-scale bench-fed-dip
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
@@ -173,6 +173,9 @@ test-real-data: $(TEST_TOOLS) ## Run the checks on real data. Needs DATA=
 
 bench: $(PEERS)/installed ## Time the suite beside a bare loop, Flower and pfl-research. Takes DATA=, ARGS=
 	tests/loopback-only $(BIN)/python tools/bench/bench.py $(call option,--data-root,DATA) $(ARGS)
+
+bench-precision: $(TEST_TOOLS) ## Time a paper-size FedPTE round in bf16 and in 32 bits. Takes DATA=, ARGS=
+	$(BIN)/python tools/bench/precision.py $(call option,--data-root,DATA) $(ARGS)
 
 bench-gpu: $(INSTALLED) ## Time rounds on a GPU: precisions, and several runs side by side
 	$(BIN)/python tools/bench/gpu.py

@@ -1,0 +1,61 @@
+"""`make bench-precision DATA=DIR`: a paper-size FedPTE round on one core, in bf16 and in 32 bits,
+beside a bare loop with the same passes. It needs Linux and the whole of Office-Caltech-10."""
+
+import argparse
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import torch
+from program import Program
+from timing import interleaved, spread
+
+from benchmark.machine import environment
+
+HOME, BF16 = Path(__file__).parents[2], "bf16-mixed"
+
+
+def checked_out(commit, folder):
+    archive = subprocess.check_output(["git", "archive", commit], cwd=HOME)
+    folder.mkdir()
+    subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+    return folder
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data-root", type=Path)
+    parser.add_argument("--turns", type=int, default=5, help="rounds of each program")
+    parser.add_argument("--against", metavar="COMMIT", help="time its 32-bit round too")
+    arguments = parser.parse_args()
+    if arguments.data_root:
+        os.environ["FEDSHIFT_DATA"] = str(arguments.data_root.absolute())
+    machine = environment(torch.device("cpu"))
+    print(f"One core of {machine['device']}, torch {torch.__version__}, {machine['commit']}")
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        rivals = {
+            "fedshift in bf16": (HOME, BF16, ""),
+            "bare loop in bf16": (HOME, BF16, "bare"),
+            "fedshift in 32 bits": (HOME, "", ""),
+        }
+        if commit := arguments.against:
+            rivals[f"{commit} in 32 bits"] = checked_out(commit, Path(folder) / "earlier"), "", ""
+        rounds = {}
+        for name, (home, precision, option) in rivals.items():
+            variables = {"BENCH_PRECISION": precision, "BENCH_OPTION": option}
+            program = Program(name, sys.executable, "fedpte_round", Path(folder), variables, home)
+            rounds[name] = stack.enter_context(closing(program)).round
+        seconds = interleaved(rounds, arguments.turns)
+    print("\n| program | seconds per round | relative to the bare loop | to fedshift in bf16 |")
+    print("|---|--:|--:|--:|")
+    for name, own in seconds.items():
+        ratios = (spread(own / seconds[f"{other} in bf16"]) for other in ("bare loop", "fedshift"))
+        print(f"| {name} | {median(own):.1f} | {' | '.join(ratios)} |")
+
+
+if __name__ == "__main__":
+    main()
