@@ -22,7 +22,7 @@ def layout_of(plan: Plan) -> Layout:
     score = "dice" if all(part.data.dense for part in parts) else "accuracy"
     searches = (p.rows[k].search for k in numbers for p in parts if not p.rows[k].unavailable)
     layout = Layout(
-        **table.model_dump(include={"id", "title", "source", "reported"}),
+        **table.model_dump(include={"id", "title", "source", "reported", "weighted_mean"}),
         table=table.id,
         measures=[score if name == "accuracy" else name for name in table.measures],
         figure="grid" if parts[0].rows[0].point else table.figure,

@@ -21,6 +21,8 @@ log = logging.getLogger("fedshift")
 Selection = Literal["last", "validation", "oracle"]
 Metric = Literal["accuracy", "balanced-accuracy"]
 LONGEST_SUFFIX = 48
+CHANGES_SETTINGS = ("--set", "--grid", "--tuned", "--selection")
+KEEPS_SETTINGS = re.compile(r"--tuned none|--set (,?(precision|device)=[^,]*)+")
 
 
 def short_name(words: list[str]) -> str:
@@ -106,6 +108,8 @@ class Layout(BaseModel):
     users_file: bool = Field(False, alias="own")
     measures: list[Measure] = Field(["accuracy"], min_length=1)
     selection: Selection = "last"
+    weighted_mean: bool = False
+    """Whether the mean over clients or domains is weighted by their test sizes."""
     against: str | None = None
     """The row that the statistics compare the others with."""
     comparisons: list[tuple[str, str]] = []
@@ -126,6 +130,17 @@ class Layout(BaseModel):
     @property
     def runs(self) -> set[str]:
         return {run for row in self.rows for part in row.runs for run in part}
+
+    @property
+    def file_id(self) -> str:
+        return self.table or self.id
+
+    @property
+    def changes_settings(self) -> bool:
+        """Whether the user chose how its rows train or are scored. A device or a precision only
+        changes the rounding."""
+        flags = (flag for flag in self.variant if not KEEPS_SETTINGS.fullmatch(flag))
+        return self.users_file or any(flag.startswith(CHANGES_SETTINGS) for flag in flags)
 
     @property
     def on_partial_data(self) -> bool:

@@ -38,6 +38,7 @@ def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
         ("Substitutes", _substitutes(trained)),
         ("Data", _data(layout, records)),
         ("Partition", _partition(layout, lines)),
+        ("Mean", _mean(layout)),
         ("Seeds", _seeds(layout, lines)),
         ("Hardware", _hardware(records)),
         ("Paper", _paper(layout, lines)),
@@ -178,6 +179,15 @@ def _remarks(record: Record) -> Iterator[str]:
     if (idle := len(record.data["never_sampled"])) and record.status == "done":
         total = len(record.data["train"])
         yield f"{idle:,} of {total:,} clients were never sampled, and are scored like the others."
+
+
+def _mean(layout: Layout) -> str:
+    if not layout.weighted_mean:
+        return ""
+    text = "Each client or domain counts by the size of its test set."
+    if any(name.endswith("-shot") for name in layout.measures):
+        text += " New clients count equally, since their test sizes are not recorded."
+    return text + " The loss is a plain mean." * (layout.figure == "loss")
 
 
 def _seeds(layout: Layout, lines: list[Line]) -> str:

@@ -50,7 +50,9 @@ def title(layout: Layout) -> str:
 
 
 def lead_of(measure: str, layout: Layout) -> str:
-    return find_measure(measure).lead.format(WHEN[layout.selection])
+    shown = find_measure(measure)
+    by_size = ", weighted by test size" * (layout.weighted_mean and shown.follows_weights)
+    return shown.lead.format(WHEN[layout.selection]) + by_size
 
 
 def lead(layout: Layout, lines: list[Line]) -> str:

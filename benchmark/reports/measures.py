@@ -40,6 +40,13 @@ class Measure:
     """Its value after a scored round, if it has a curve."""
     absent: str = "–"
     """What a cell shows if a run has no value."""
+    follows_weights: bool = False
+    """Whether it reads the run's mean test score, which a table may weight by test size."""
+
+    @property
+    def in_points(self) -> bool:
+        """Whether it is a percentage."""
+        return "(%" in self.lead
 
 
 def history(record: Record, balanced: bool) -> list[Scores]:
@@ -149,12 +156,19 @@ def _rounds_to_peak(record: Record) -> int:
 
 
 MEASURES = {
-    "accuracy": Measure("accuracy", "Test accuracy (%) {}", partial(_score, False), by_round=_part),
+    "accuracy": Measure(
+        "accuracy",
+        "Test accuracy (%) {}",
+        partial(_score, False),
+        by_round=_part,
+        follows_weights=True,
+    ),
     "dice": Measure(
         "Dice",
         "Dice (%) of an image's mask, averaged over the test images, {}",
         partial(_score, False),
         by_round=_part,
+        follows_weights=True,
     ),
     "balanced-accuracy": Measure(
         "balanced accuracy",
@@ -162,6 +176,7 @@ MEASURES = {
         partial(_score, True),
         "balanced",
         by_round=lambda entry, domain: _part(entry.balanced, domain) if entry.balanced else None,
+        follows_weights=True,
     ),
     "validation": Measure(
         "validation",
@@ -286,6 +301,7 @@ def find_measure(name: str) -> Measure:
             partial(_mean_of_last, int(number)),
             name,
             absent="too few scored rounds",
+            follows_weights=True,
         )
     unit, lead, cost = {
         "rounds-to": ("rounds", "Rounds", lambda _, entry: entry.round),

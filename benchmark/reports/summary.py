@@ -9,6 +9,7 @@ from benchmark.records.layout import Layout, LayoutColumn, LayoutRow, Selection
 from benchmark.records.record import Record
 from benchmark.records.store import RecordStore
 from benchmark.reports.measures import Measure, find_measure
+from benchmark.reports.weighting import weighted
 from benchmark.tables.reported import Printed, reported_table
 from data_modules.support.names import natural_order
 
@@ -31,6 +32,7 @@ class Cell:
     measure: Measure
     selection: Selection
     scores_clients: bool
+    weighted_mean: bool
     lacks_data: bool
     reported: str | None
     printed: Printed | None
@@ -193,10 +195,13 @@ def same_data(first: Line, second: Line) -> bool:
     )
 
 
+def trains(record: Record) -> bool:
+    return bool(record.bytes_up or record.diagnostics or record.scores_clients or not record.scores)
+
+
 def _data_keys(record: Record) -> set[str]:
     """To a row that trains nothing, the amount of training data makes no difference."""
-    trains = record.bytes_up or record.diagnostics or record.scores_clients or not record.scores
-    return set(PARTITION) - (set() if trains else {"train_samples", "validation_share"})
+    return set(PARTITION) - (set() if trains(record) else {"train_samples", "validation_share"})
 
 
 def best_two(lines: list[Line], column: int) -> list[float]:
@@ -212,6 +217,8 @@ def shows_spread(layout: Layout) -> bool:
 
 def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
     parts = [[record for run in runs if (record := store.read(run))] for runs in row.runs]
+    if layout.weighted_mean:
+        parts = [list(map(weighted, part)) for part in parts]
     paper = reported_table(layout.reported)
     # A column that is named after its dataset finds its own figures. "Avg" would find any.
     other_data = not layout.parts[0].target and any(
@@ -236,6 +243,7 @@ def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
             measure=measure,
             selection=layout.selection,
             scores_clients=shown[0].scores_clients and shows_spread(layout),
+            weighted_mean=layout.weighted_mean,
             lacks_data=any(part.data_kind == "missing" for part in shown),
             reported=printed.value if printed and not withheld else None,
             printed=printed,

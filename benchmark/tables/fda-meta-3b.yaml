@@ -4,6 +4,7 @@ reported: fda-meta-3b
 dataset: cifar10
 protocol: dirichlet
 seeds: 1
+weighted_mean: true  # as in pFedFDA's code, which the paper reuses
 
 settings:
   # From the paper's Table 2.

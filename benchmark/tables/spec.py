@@ -108,6 +108,9 @@ class Table(Settings):
     measures: list[Measure] = Field(["accuracy"], min_length=1)
     by_domain: bool = True
     """Whether each domain has a column beside their mean."""
+    weighted_mean: bool = False
+    """Whether the mean over clients or domains is weighted by their test sizes. It changes the
+    reports only."""
     notes: list[str] = []
     against: str | None = None
     """The row, by label or method, that the others are compared with. Unset: a heading's first."""

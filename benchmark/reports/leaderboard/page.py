@@ -80,7 +80,7 @@ def _table(layout: Layout, lines: list[Line]) -> dict[str, Any]:
 def _column(cell: Cell, layout: Layout) -> dict[str, Any]:
     return {
         "label": " ".join(filter(None, [cell.column.group, heading(cell, layout)])),
-        "measure": cell.measure.heading + " (%)" * ("(%" in cell.measure.lead),
+        "measure": cell.measure.heading + " (%)" * cell.measure.in_points,
         "lower": cell.measure.lower_is_better,
         "digits": cell.measure.digits,
     }
