@@ -16,6 +16,7 @@ from benchmark.reports.summary import Cell, Line, alike, families, same_data, su
 
 ERROR_RATE = 0.05
 FEWEST_SEEDS = 3
+LEVEL_POINTS = 1.0
 Interval = tuple[float, float]
 
 
@@ -62,6 +63,12 @@ class Comparison:
     @property
     def interval(self) -> Interval | None:
         return interval(self.differences)
+
+    @property
+    def level(self) -> bool:
+        """A wide interval around zero does not show that two rows are alike."""
+        ends = self.interval if self.cell.measure.in_points else None
+        return ends is not None and max(map(abs, ends)) <= LEVEL_POINTS
 
     @property
     def verdict(self) -> str:
@@ -117,10 +124,9 @@ def best_against_second(layout: Layout, lines: list[Line]) -> list[Comparison]:
 
 
 def level_with_the_best(rivals: list[Line], column: int) -> list[Line]:
-    """The rows that are not clearly worse than the best. Without intervals, none is known to be."""
     (_, first), *others = ranked(rivals, column)
     pairs = (compared(line, first, column) for _, line in others)
-    return [c.line for c in pairs if c.verdict == "no clear difference"]
+    return [c.line for c in pairs if c.level]
 
 
 KINDS: dict[str, Callable[[Layout, list[Line]], list[Comparison]]] = {

@@ -6,7 +6,13 @@ from scipy import stats
 
 import fedshift as api
 from benchmark.records.store import RecordStore
-from benchmark.reports.statistics import comparisons, holm, interval, primary_comparisons
+from benchmark.reports.statistics import (
+    comparisons,
+    holm,
+    interval,
+    level_with_the_best,
+    primary_comparisons,
+)
 from benchmark.reports.statistics_page import render_statistics
 from benchmark.reports.summary import summarise
 from made_up import MemoryStore, made_up_table
@@ -65,6 +71,20 @@ def test_equal_methods_are_told_apart_at_the_nominal_rate(rows, least):
         found = primary_comparisons(layout, summarise(layout, store))
         alarms += any(c.verdict in ("better", "worse") for c in found)
     assert least < alarms / tables < 0.065
+
+
+def test_rows_are_level_only_if_their_interval_is_within_a_point_of_zero():
+    means = {
+        "best": [70, 75, 80],
+        "close": [69.7, 74.5, 79.6],  # -0.65 to -0.15
+        "just outside": [69.5, 74.3, 79.1],  # -1.20 to -0.20
+        "unclear": [74, 70, 78],  # -12.38 to +10.38
+        "two seeds": [70, 75],
+    }
+    layout = made_up_table(store := MemoryStore(), means)
+    assert [line.label for line in level_with_the_best(summarise(layout, store), 2)] == ["close"]
+    in_mebibytes = summarise(layout.shown(measures=["upload"]), store)
+    assert not level_with_the_best(in_mebibytes, 2)
 
 
 def test_with_two_seeds_it_says_that_it_cannot_tell():
