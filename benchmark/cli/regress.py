@@ -90,24 +90,28 @@ def _explained(verdict: "Verdict") -> list[str]:
 
 def _against_paper(out: Path) -> tuple[dict[str, object], list[str]]:
     from benchmark.records.store import RecordStore
-    from benchmark.reports.findings import AGREES, MARGIN, findings
+    from benchmark.reports.findings import findings
+    from benchmark.reports.gaps import AGREES
 
-    checked = [finding for finding in findings(RecordStore(out)) if finding.verdict]
+    checked = [f for f in findings(RecordStore(out)) if f.verdict or f.unsound]
     missed = [finding for finding in checked if finding.verdict != AGREES]
     lines = [
         f"{f.printed.table}, {f.printed.row}, {f.printed.dataset} {f.printed.column}: "
-        f"printed {f.printed.value}, {f.verdict}"
-        + ("" if f.ours is None else f" ({f.ours:.2f}){f.few_seeds}")
+        f"printed {f.printed.value}, "
+        + (
+            f"ours {f.verdict} ({f.gap.points:+.2f} ± {f.gap.error:.2f})"
+            if f.gap
+            else f"{f.reason}"
+        )
         for f in missed
     ]
     lines.append(
-        f"Checked {len(checked)} cells of {out}. {len(checked) - len(missed)} are within "
-        f"{MARGIN:g} points of the paper's, or within twice their deviation over seeds."
+        f"Checked {len(checked)} cells of {out}. {len(checked) - len(missed)} agree with the paper."
     )
     if not checked:
         lines.append(
             "That is no pass. A cell counts only at the paper's budget, on the full data and the "
-            "paper's backbone: `fedshift audit` gives each one's reason."
+            "paper's backbone, with a spread over seeds: `fedshift audit` gives each one's reason."
         )
     cells = [finding.as_row() for finding in checked]
     return {"passed": bool(checked) and not missed, "checked": len(checked), "cells": cells}, lines

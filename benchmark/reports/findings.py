@@ -1,87 +1,169 @@
-"""Every printed figure beside ours. Only a run under the paper's conditions gets a verdict."""
+"""Every printed figure beside ours. Only a sound run under the paper's conditions gets a
+verdict."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmark.records.layout import Layout
 from benchmark.records.store import RecordStore
-from benchmark.reports.summary import OTHER_DOMAINS, Cell, Line, summarise
+from benchmark.reports.gaps import Gap, Spread, gap_of, pooled
+from benchmark.reports.soundness import fault_of
+from benchmark.reports.summary import OTHER_DOMAINS, Cell, Line, summarise, trains
 from benchmark.tables.files import builtin_tables
-from benchmark.tables.reported import Printed, printed_cells
+from benchmark.tables.papers import papers
+from benchmark.tables.reported import Printed, printed_cells, reported_table
 from benchmark.tables.spec import Table
 
-MARGIN = 2.0
-"""In points. With several seeds it is twice their deviation, if that is more."""
-AGREES, HIGHER, LOWER, DIVERGED = "agrees", "ours is higher", "ours is lower", "ours diverged"
-CHANGES_RESULTS = ("--set", "--grid", "--tuned", "--selection")
-PAPERS_VALUES = "--tuned none"
+NO_SPREAD = "one seed, and no row of the table has a spread to lend"
 
 
 @dataclass(frozen=True)
 class Finding:
     printed: Printed
     ours: float | None = None
-    verdict: str | None = None
     reason: str | None = "not run"
     """Why there is no verdict."""
     seeds: int = 0
-    papers_seeds: int = 0
     page: str | None = None
     """The id of the rendered table that has ours."""
+    gap: Gap | None = None
+    unsound: bool = False
+    """Whether it had the paper's conditions, and a run diverged or did not learn."""
 
     @property
-    def few_seeds(self) -> str:
-        """What follows a verdict that rests on fewer seeds than the paper's."""
-        fewer = 0 < self.seeds < self.papers_seeds
-        return f", with {self.seeds} of {self.papers_seeds} seeds" if fewer else ""
+    def verdict(self) -> str | None:
+        return self.gap.verdict if self.gap else None
+
+    @property
+    def borrowed(self) -> bool:
+        """Whether its spread over seeds is that of other rows."""
+        return self.gap is not None and self.seeds == 1
 
     def as_row(self) -> dict[str, object]:
-        ours = {name: value for name, value in vars(self).items() if name != "printed"}
-        return vars(self.printed) | {"value": float(self.printed.value)} | ours
+        names = ("ours", "verdict", "reason", "seeds", "borrowed", "unsound", "page")
+        gap = self.gap
+        return {
+            **vars(self.printed),
+            "value": float(self.printed.value),
+            **{name: getattr(self, name) for name in names},
+            "gap": gap and gap.points,
+            "error": gap and gap.error,
+            "margin": gap and gap.margin,
+        }
+
+
+@dataclass(frozen=True)
+class _Place:
+    layout: Layout
+    line: Line
+    cell: Cell
 
 
 def findings(store: RecordStore) -> list[Finding]:
-    """Where several tables have a figure, the verdict with the most seeds holds."""
+    """Where several pages have a figure under the paper's conditions, the most seeds hold."""
     found = {cell: Finding(cell) for cell in printed_cells()}
-    for new in sorted(_measured(store), key=lambda f: 1 + f.seeds if f.verdict else 0):
+    for new in sorted(_measured(store), key=lambda f: 1 + f.seeds if f.gap or f.unsound else 0):
         found[new.printed] = new
     return list(found.values())
 
 
 def _measured(store: RecordStore) -> Iterator[Finding]:
     tables = builtin_tables()
-    layouts = (
-        layout for layout in Layout.all_in(store.folder).values() if layout.reported in tables
-    )
-    for layout in sorted(layouts, key=lambda layout: (not layout.reduced, not layout.variant)):
-        table = tables.get(str(layout.table)) or tables[str(layout.reported)]
-        for line in summarise(layout, store):
-            for cell in line.cells:
-                if cell.printed and (cell.values or cell.status == "diverged"):
-                    reason = _obstacle(table, layout, line, cell)
-                    verdict = None if reason else _verdict(cell, float(cell.printed.value))
-                    seeds = len(cell.values), table.seeds
-                    yield Finding(cell.printed, cell.mean, verdict, reason, *seeds, layout.id)
+    layouts = (t for t in Layout.all_in(store.folder).values() if t.reported in tables)
+    places = [
+        _Place(layout, line, cell)
+        for layout in sorted(layouts, key=lambda layout: (not layout.reduced, not layout.variant))
+        for line in summarise(layout, store)
+        for cell in line.cells
+        if cell.values or cell.status == "diverged"
+    ]
+    # A page shows the same runs as another if it was made with other --methods.
+    sound = {
+        (p.layout.reported, p.cell.column.title, p.cell.measure, *_ids(p.cell)): p
+        for p in places
+        if not _other_conditions(p) and not fault_of(p.cell)
+    }
+    for place in places:
+        if printed := place.cell.printed:
+            table = tables.get(str(place.layout.table)) or tables[str(place.layout.reported)]
+            peers = [p for p in sound.values() if _same_table(p, place)]
+            yield _finding(printed, place, table, peers)
 
 
-def _verdict(cell: Cell, printed: float) -> str:
-    if cell.mean is None:
-        return DIVERGED
-    gap, margin = cell.mean - printed, max(MARGIN, 2 * (cell.deviation or 0))
-    return AGREES if abs(gap) <= margin else HIGHER if gap > 0 else LOWER
+def _ids(cell: Cell) -> list[str]:
+    return [record.id for record in cell.records]
 
 
-def _obstacle(table: Table, layout: Layout, line: Line, cell: Cell) -> str | None:
+def _same_table(a: _Place, b: _Place) -> bool:
+    return a.layout.reported == b.layout.reported and a.cell.measure is b.cell.measure
+
+
+def _finding(printed: Printed, place: _Place, table: Table, peers: list[_Place]) -> Finding:
+    cell = place.cell
+    seeds = len({record.config["seed"] for record in cell.records})
+    found = Finding(printed, cell.mean, None, len(cell.values) or seeds, place.layout.id)
+    if obstacles := _other_conditions(place) + _other_figure(printed, place, table):
+        return replace(found, reason="; ".join(obstacles))
+    if fault := fault_of(cell):
+        return replace(found, reason=f"a run {fault}", unsound=True)
+    if not (spread := pooled([cell]) or _borrowed(place, peers)):
+        return replace(found, reason=NO_SPREAD)
+    plain = _plain_scores(printed, place, peers)
+    return replace(found, gap=gap_of(cell, float(printed.value), spread, plain))
+
+
+def _borrowed(place: _Place, peers: list[_Place]) -> Spread | None:
+    """From the rows that are most like it: in its column if any has seeds there, and of those, on
+    its model. A row that trains nothing has next to no spread, and lends none."""
+
+    def likeness(p: _Place) -> tuple[bool, bool]:
+        column, model = place.cell.column.title, place.line.row.model
+        return p.cell.column.title == column, p.line.row.model == model
+
+    lenders = [p for p in peers if len(p.cell.values) > 1 and trains(p.cell.records[0])]
+    nearest = max(map(likeness, lenders), default=None)
+    return pooled([p.cell for p in lenders if likeness(p) == nearest])
+
+
+def _plain_scores(printed: Printed, place: _Place, peers: list[_Place]) -> list[float]:
+    """Of the plain rows on its model: as printed, or ours where the paper leaves one out."""
+    row, title = place.line.row, place.cell.column.title
+    if row.method in papers().plain:
+        return []
+    scores = []
+    for method in papers().plain:
+        if theirs := reported_table(printed.table).beside(printed, method):
+            scores.append(float(theirs.value))
+            continue
+        scores += [
+            p.cell.mean
+            for p in peers
+            if (p.line.row.method, p.line.row.model) == (method, row.model)
+            and p.cell.column.title == title
+            and p.cell.mean is not None
+        ]
+    return scores
+
+
+def _other_conditions(place: _Place) -> list[str]:
+    layout, line, cell = place.layout, place.line, place.cell
     obstacles = {
         f"{layout.budget} budget": layout.reduced,
         "not the full data": any(record.data["kind"] != "full" for record in cell.records),
-        f"on {line.row.model}": not cell.reported and cell.withheld != OTHER_DOMAINS,
-        str(line.row.caveat): line.row.caveat,
         "outdated": line.row.outdated,
-        "changed settings": layout.users_file
-        or any(flag.startswith(CHANGES_RESULTS) for flag in set(layout.variant) - {PAPERS_VALUES}),
-        "printed from another protocol": line.row.reported
-        not in (table.comparable_rows or [line.row.reported]),
-        "not a percentage": cell.printed and not cell.printed.unit.endswith("%"),
+        "changed settings": layout.changes_settings,
     }
-    return "; ".join(text for text, holds in obstacles.items() if holds) or None
+    return [text for text, holds in obstacles.items() if holds]
+
+
+def _other_figure(printed: Printed, place: _Place, table: Table) -> list[str]:
+    """Why the printed figure is not of the same thing as ours."""
+    row, cell = place.line.row, place.cell
+    obstacles = {
+        f"on {row.model}": not cell.reported and cell.withheld != OTHER_DOMAINS,
+        str(row.caveat): row.caveat,
+        "printed from another protocol": row.reported
+        not in (table.comparable_rows or [row.reported]),
+        "not a percentage": not printed.unit.endswith("%"),
+    }
+    return [text for text, holds in obstacles.items() if holds]

@@ -6,7 +6,6 @@ from urllib.parse import quote
 from benchmark.records.layout import Layout
 from benchmark.records.store import RecordStore
 from benchmark.reports.caption import caption
-from benchmark.reports.claims import Judged
 from benchmark.reports.grids import Entry, Grid, grids, lead, title
 from benchmark.reports.summary import has_results, summarise
 
@@ -45,14 +44,6 @@ def escape(text: str) -> str:
     """Keeps text from being read as markup. An underscore inside a word is never markup."""
     text = re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def claims_table(claims: list[Judged]) -> str:
-    def row(c: Judged) -> list[str]:
-        verdict = f"[{c.verdict}]({quote(c.table)}.md)" if c.table else c.verdict
-        return [c.paper, escape(c.claim), verdict, escape(c.evidence)]
-
-    return padded(["Paper", "Claim", "Verdict", "Evidence"], list(map(row, claims)), 4)
 
 
 def _section(grid: Grid) -> str:

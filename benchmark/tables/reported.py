@@ -38,6 +38,12 @@ class ReportedTable:
         cells = self.cells.get((canonical(row), canonical(column)), [])
         return cells[0] if len(cells) == 1 else None
 
+    def beside(self, cell: Printed, row: str) -> Printed | None:
+        """Another row's figure, in the same column and on the same model."""
+        place = cell.dataset, cell.column, cell.model
+        others = (c for key, cs in self.cells.items() if key[0] == canonical(row) for c in cs)
+        return next((c for c in others if (c.dataset, c.column, c.model) == place), None)
+
 
 @cache
 def printed_cells() -> list[Printed]:

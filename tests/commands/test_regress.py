@@ -127,10 +127,16 @@ def test_a_published_cell_is_held_to_its_record(regress, fedshift, shapes):
 
 @pytest.mark.parametrize(
     ("mnist", "keys", "checked", "code"),
-    [(88.0, {}, 1, 0), (80.0, {}, 1, 1), (88.0, {"budget": "cpu", "reduced": True}, 0, 1)],
+    [
+        ([88, 88.1], {}, 1, 0),
+        ([80, 80.1], {}, 1, 1),
+        ([84, 93], {}, 1, 1),  # compatible is not reproduced
+        ([88, 88.1], {"budget": "cpu", "reduced": True}, 0, 1),
+    ],
 )
 def test_against_the_paper_and_checking_nothing_is_no_pass(fedshift, mnist, keys, checked, code):
-    store, means = RecordStore(Path("runs")), {"FedOPT": [mnist + 5]}  # the paper has 88.75
+    store, means = RecordStore(Path("runs")), {"FedOPT": [score + 5 for score in mnist]}
+    keys = keys | {"configs": {"FedOPT": {"protocol": "lodo"}}}  # the paper has 88.75 on this set
     layout = made_up_table(store, means, ("MNIST", "x"), id="fedpte-1", reported="fedpte-1", **keys)
     layout.model_copy(update={"columns": layout.columns[:1]}).write(store.folder)
     outcome = fedshift("regress --against paper")
@@ -138,4 +144,4 @@ def test_against_the_paper_and_checking_nothing_is_no_pass(fedshift, mnist, keys
     if checked:
         store.write(store.all()[0].model_copy(update={"status": "diverged", "mean": None}))
         outcome = fedshift("regress --against paper")
-        assert outcome.code == 1 and "ours diverged" in outcome.out
+        assert outcome.code == 1 and "a run diverged" in outcome.out

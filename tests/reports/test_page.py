@@ -49,7 +49,8 @@ def page(browser):
 @pytest.fixture
 def made_up(tmp_path):
     write_odd_tables(store := RecordStore(tmp_path))
-    made_up_table(store, {"ahead": [70, 75, 80], "close": [74, 70, 78], "far": [9, 9, 9]}, id="tie")
+    means = {"ahead": [70, 75, 80], "close": [70, 75, 79.7], "unclear": [74, 70, 78]}
+    made_up_table(store, means, id="tie")
     write_leaderboard(store)
     return (tmp_path / "leaderboard.html").as_uri()
 
@@ -62,7 +63,7 @@ def test_it_opens_on_rankings_that_mark_the_rows_level_with_the_best(api, page, 
     page.goto(made_up)
     api.expect(names(page)).to_have_text([ODD, WORSE, "low", "fewer"])
     scores = page.locator("section").nth(1).locator("td:nth-child(3)")
-    api.expect(scores).to_have_text(["75.00 ± 5.00", "≈ 74.00 ± 4.00", "9.00 ± 0.00"])
+    api.expect(scores).to_have_text(["75.00 ± 5.00", "≈ 74.90 ± 4.85", "74.00 ± 4.00"])
     api.expect(page.locator("section").last).to_contain_text("one or two seeds")
     api.expect(page.locator("section").nth(1)).not_to_contain_text("one or two seeds")
     assert page.locator("main b, main img").count() == 0
@@ -119,6 +120,20 @@ def test_a_search_finds_a_method_in_any_table_and_its_ablations(api, page):
         "mu ",
     ):
         api.expect(page.locator("main")).to_contain_text(text)
+
+
+def test_a_claim_shows_its_verdict_and_links_to_its_evidence(api, page, tmp_path):
+    store, rows = RecordStore(tmp_path), {"NIW": [74, 75, 76], "Random": [70, 70, 70]}
+    made_up_table(store, rows, id="fedpte-9")
+    made_up_table(store, rows, id="small", table="fedpte-9", budget="cpu", reduced=True)
+    write_leaderboard(store)
+    page.goto((tmp_path / "leaderboard.html").as_uri())
+    api.expect(page.locator("#claims strong")).to_have_text("It beats FedPLVM on Office-Caltech-10")
+    claim = page.locator("#claims tr").filter(has_text="Bayesian")
+    api.expect(claim.locator("td").last).to_have_text("supported")
+    claim.get_by_text("Other evidence").click()
+    claim.get_by_role("link", name="small").click()
+    api.expect(page).to_have_url(re.compile("table=small"))
 
 
 def test_claims_figures_and_what_is_left_out_are_shown(api, page):

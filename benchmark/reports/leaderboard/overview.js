@@ -3,7 +3,7 @@ function overview(view) {
   return [
     html("h2", {}, "The main benchmarks"),
     html("p", { class: "hint" }, "Rows are ranked with those that had the same data and pretrained weights. ",
-      "≈ marks a row that cannot be told from the best, by a paired test over the seeds."),
+      "≈ marks a row that is level with the best: the 95% interval of their paired difference is within one point of zero."),
     html("div", { class: "cards" }, DATA.main.map(tableOf).map(card)),
     DATA.claims.length ? claims() : null,
     html("h2", {}, "All tables and figures"),
@@ -30,9 +30,12 @@ function card(table) {
 }
 
 function claims() {
-  const row = ({ paper, claim, verdict, evidence, table }) => html("tr", {},
-    html("td", {}, paper), html("td", {}, claim, html("small", {}, evidence)),
-    html("td", { class: verdict === "supported" ? "best" : null }, table ? link({ table }, verdict) : verdict));
+  const remark = ({ text, page }) => html("small", {}, page ? [link({ table: page }, page), ": "] : null, text);
+  const row = ({ paper, claim, main, verdict, turns_on, evidence, other_evidence }) => html("tr", {},
+    html("td", {}, paper),
+    html("td", {}, main ? [html("strong", {}, claim), " (main claim)"] : claim, evidence.map(remark),
+      other_evidence.length ? html("details", {}, html("summary", {}, "Other evidence"), other_evidence.map(remark)) : null),
+    html("td", { class: verdict === "supported" ? "best" : null }, verdict, turns_on ? html("small", {}, turns_on) : null));
   return [html("h2", {}, "The papers' claims"), html("p", { class: "hint" }, DATA.rule),
     grid(["Paper", "Claim", "Verdict"], DATA.claims.map(row), { id: "claims", class: "prose" })];
 }

@@ -14,15 +14,26 @@ METHODS = FOLDER / "methods.json"
 """`make reference` writes it, since a report may not import the methods."""
 
 
+class LeftOpen(Settings):
+    """A choice that the paper does not make, and the row that makes it the other way."""
+
+    what: str
+    other: str
+    table: str
+    row: str
+
+
 class Claim(Settings):
     text: str
+    main: bool = False
     tables: list[str]
+    """The ids of table files."""
     row: str
-    against: str
+    against: list[str]
     column: str | None = None
     """Unset: the first that sums up a dataset."""
-    measure: Measure | None = None
-    """Unset: the table's first."""
+    measure: Measure = "accuracy"
+    left_open: LeftOpen | None = None
 
 
 class Paper(Settings):
@@ -34,6 +45,10 @@ class Paper(Settings):
 
 class Papers(Settings):
     main: list[str]
+    plain: list[str]
+    stand_ins: list[str]
+    labels: dict[str, dict[str, str]]
+    printed_as: dict[str, dict[str, str]]
     papers: list[Paper]
 
     def of(self, table: str) -> str:

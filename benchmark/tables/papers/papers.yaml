@@ -1,38 +1,59 @@
-# The tables that the leaderboard opens on.
+# The pages that the leaderboard opens on.
 main: [fedpte-2-paper, fedhymoe-1-paper, fedpte-1-overnight, fedpte-1, fedpte-2, fedpte-7, label-skew, fda-meta-3b, fedhymoe-clip, fed-dip-clip]
 
-# A claim is that `row` is better than `against`. Of its tables, the one with the strongest evidence decides.
+# A printed figure near one of these rows gets a narrower margin.
+plain: [fedavg, zero-shot]
+# Encoders that test no claim.
+stand_ins: [tiny-clip, untrained-clip]
+
+# A table's own label for a row that the claims name otherwise.
+labels:
+  fed-dip-3: &ablation
+    Fed-DIP: Full Fed-DIP (All components)
+    Fed-DIP without MIDD: Full Fed-DIP w/o MIDD
+    Fed-DIP without CAPE: Baseline + MIDD + A_ds (w/o CAPE)
+# Its name in reported.csv, for the pages that do not know it.
+printed_as:
+  fed-dip-3: *ablation
+  fedpte-2: {FedPTE on CLIP: FedPTE}
+  fda-meta-3b: {FDA-Meta: Our model}
+
+# A claim is that `row` beats every row under `against`. Every page of its tables is evidence.
 papers:
   - name: FedPTE
     prefix: fedpte-
     claims:
-      - {text: It beats FedPLVM on Digit, tables: &digit [fedpte-1, fedpte-1-overnight], row: FedPTE on ResNet-10, against: fedplvm}
-      - {text: It beats one prototype per class on Digit, tables: *digit, row: FedPTE on ResNet-10, against: fedproto}
-      - {text: It beats FedPLVM on Office-Caltech-10, tables: [fedpte-2, fedpte-2-paper], row: FedPTE on ResNet-10, against: fedplvm}
-      - {text: It beats MPFT on frozen CLIP, tables: [fedpte-2, fedpte-2-paper], row: FedPTE on CLIP, against: mpft}
-      - {text: It beats FedPLVM at finding polyps, tables: [fedpte-7], row: fedpte, against: fedplvm, column: Fed-Polyp Avg.}
-      - {text: Bayesian evidence splits and merges better than chance, tables: [fedpte-9], row: NIW, against: Random}
+      - {text: It beats FedPLVM on Digit, tables: [fedpte-1], row: &resnet FedPTE on ResNet-10, against: [FedPLVM]}
+      - {text: It beats one prototype per class on Digit, tables: [fedpte-1], row: *resnet, against: [FedProto]}
+      - {text: It beats FedPLVM on Office-Caltech-10, main: true, tables: [fedpte-2], row: *resnet, against: [FedPLVM]}
+      - text: It beats MPFT on frozen CLIP
+        tables: [fedpte-2]
+        row: FedPTE on CLIP
+        against: [MPFT]
+        left_open: {what: the optimiser, other: Adam in place of SGD, table: fedpte-2-clip-controls, row: "FedPTE, by Adam"}
+      - {text: It beats FedPLVM at finding polyps, tables: [fedpte-7], row: FedPTE, against: [FedPLVM], column: Fed-Polyp Avg., measure: dice}
+      - {text: Bayesian evidence splits and merges better than chance, tables: [fedpte-9], row: NIW, against: [Random]}
   - name: Fed-DIP
     prefix: fed-dip-
     claims:
-      - {text: It beats PLAN on an unseen domain, tables: [fed-dip-1, fed-dip-clip], row: fed-dip, against: plan}
-      - {text: It beats FedCLIP on an unseen domain, tables: [fed-dip-1, fed-dip-clip], row: fed-dip, against: fedclip}
-      - {text: "Its distillation, MIDD, helps", tables: [fed-dip-3], row: &full Full Fed-DIP (All components), against: Full Fed-DIP w/o MIDD}
-      - {text: "Its prompt encoder, CAPE, helps", tables: [fed-dip-3], row: *full, against: Baseline + MIDD + A_ds (w/o CAPE)}
-      - {text: It brings the domains' features closer than FedCLIP does, tables: [fed-dip-4], row: fed-dip, against: fedclip}
+      - {text: It beats PLAN on an unseen domain, main: true, tables: &unseen [fed-dip-1, fed-dip-clip, fed-dip-sketch], row: Fed-DIP, against: [PLAN]}
+      - {text: It beats FedCLIP on an unseen domain, tables: *unseen, row: Fed-DIP, against: [FedCLIP]}
+      - {text: "Its distillation, MIDD, helps", tables: &ablations [fed-dip-3, fed-dip-sketch], row: Fed-DIP, against: [Fed-DIP without MIDD]}
+      - {text: "Its prompt encoder, CAPE, helps", tables: *ablations, row: Fed-DIP, against: [Fed-DIP without CAPE]}
+      - {text: It brings the domains' features closer than FedCLIP does, tables: [fed-dip-4, fed-dip-sketch], row: Fed-DIP, against: [FedCLIP], measure: domain-distance}
   - name: FedHyMoe
     prefix: fedhymoe-
     claims:
-      - {text: It beats FedDG-MoE on an unseen domain, tables: [fedhymoe-1], row: fedhymoe, against: feddg-moe}
-      - {text: Composing embeddings beats averaging adapters, tables: [fedhymoe-clip], row: fedhymoe, against: "FedHyMoe, adapters fused by convex averaging"}
-      - {text: Its generated adapter improves on the frozen features, tables: [fedhymoe-1, fedhymoe-clip, fedhymoe-1-paper], row: fedhymoe, against: linear-probe}
-      - {text: Attention to the test batch helps, tables: [fedhymoe-1, fedhymoe-1-paper], row: fedhymoe, against: fedhymoe-avg}
-      - {text: It is better calibrated than a plain head, tables: [fedhymoe-calibration], row: fedhymoe, against: linear-probe, measure: calibration-error}
+      - {text: It beats FedDG-MoE on an unseen domain, tables: [fedhymoe-1], row: &ttf FedHyMoe (TTF), against: [FedDG-MoE (TTF)]}
+      - {text: Composing embeddings beats averaging adapters, main: true, tables: [fedhymoe-clip], row: *ttf, against: ["FedHyMoe, adapters fused by convex averaging"]}
+      - {text: Its generated adapter improves on the frozen features, tables: [fedhymoe-1, fedhymoe-clip], row: *ttf, against: ["FedHyMoe (TTF), adapter off", Linear probe]}
+      - {text: Attention to the test batch helps, tables: [fedhymoe-1], row: *ttf, against: [FedHyMoe (Avg), "FedHyMoe (TTF), uniform attention"]}
+      - {text: It is better calibrated than a plain head, tables: [fedhymoe-calibration], row: *ttf, against: [Linear probe], measure: calibration-error}
   - name: FDA-Meta
     prefix: fda-meta-
     claims:
-      - {text: It beats FedAvg under label skew, tables: [fda-meta-3b, fda-meta-seeds], row: fda-meta, against: fedavg, column: CIFAR10 Dir(0.1)}
-      - {text: It beats pFedFDA under label skew, tables: [fda-meta-3b, fda-meta-seeds, fda-meta-3b-paper], row: fda-meta, against: pfedfda, column: CIFAR10 Dir(0.1)}
-      - {text: It beats pFedFDA on scarce and corrupted data, tables: [fda-meta-3a], row: fda-meta, against: pfedfda, column: CIFAR10-S 25%}
-      - {text: Fisher's projection helps, tables: [fda-meta-ablation], row: "Both, and the projection", against: "Gaussian head, both"}
-      - {text: Meta-learning helps a new client to adapt on few examples, tables: [fda-meta-new-clients], row: FDA-Meta, against: FDA-Meta without MAML, measure: 5-shot}
+      - {text: "It beats FedAvg, FedAvgFT and Local under label skew", tables: &skew [fda-meta-3b, fda-meta-seeds], row: FDA-Meta, against: [FedAvg, FedAvgFT, Local], column: CIFAR10 Dir(0.1)}
+      - {text: It beats pFedFDA under label skew, main: true, tables: *skew, row: FDA-Meta, against: [pFedFDA], column: CIFAR10 Dir(0.1)}
+      - {text: It beats pFedFDA on scarce and corrupted data, tables: [fda-meta-3a], row: FDA-Meta, against: [pFedFDA], column: CIFAR10-S 25%}
+      - {text: Fisher's projection helps, tables: [fda-meta-ablation], row: "Both, and the projection", against: ["Gaussian head, both"]}
+      - {text: Meta-learning helps a new client to adapt on few examples, tables: [fda-meta-new-clients], row: FDA-Meta, against: [FDA-Meta without MAML], measure: 5-shot}
