@@ -155,6 +155,7 @@ def _data(layout: Layout, records: list[Record]) -> str:
                 f" {_span(len(d['train']) for d in sizes)} clients of {_span(train)} training "
                 f"images; {_span(test)} test images per {unit}."
             )
+            parts += [f"The test split is {d['split']}." for d in sizes if "split" in d]
     origins = Counter(v for record in records for v in record.data["validation_from"].values())
     for rank, (origin, _) in enumerate(origins.most_common()):
         parts.append(f"{'For some it' if rank else 'The validation split'} {VALIDATION[origin]}.")
@@ -244,9 +245,15 @@ def _span(sizes: Iterable[int]) -> str:
 
 
 def _hardware(records: list[Record]) -> str:
-    devices = dict.fromkeys(f"{record.environment['device']}." for record in records)
+    devices = dict.fromkeys(f"{r.environment['device']}, in {_precision(r)}." for r in records)
     warning = "Their rounding differs, which can move a score as far as another seed does."
     return " ".join([*devices, warning] if len(devices) > 1 else devices)
+
+
+def _precision(record: Record) -> str:
+    if record.config.get("precision"):
+        return "bf16"
+    return "32 bits" + " with TF32 for training" * bool(record.environment.get("tf32"))
 
 
 def _sentences(parts: Iterable[str]) -> str:

@@ -12,8 +12,8 @@ from benchmark.reports.summary import Line, families
 Values = dict[str, Any]
 ALWAYS = ("rounds", "local_epochs", "batch_size", "lr", "momentum", "weight_decay")
 """The others are named unless they are at their defaults."""
-ELSEWHERE = ("backbone", "encoder", "target", "width", "image_size")
-"""Beside the rows, over the columns, or under "Backbone"."""
+ELSEWHERE = ("backbone", "encoder", "target", "width", "image_size", "precision")
+"""Beside the rows, over the columns, or under "Backbone" or "Hardware"."""
 DEFAULTS = RunSettings().model_dump()
 
 

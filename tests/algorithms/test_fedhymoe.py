@@ -141,3 +141,29 @@ def test_the_convex_control_averages_the_sources_adapters():
     averaged = sum(w * model.hypernetwork(e) for w, e in zip(weights, sources, strict=True))
     assert_close(model.factors(z), averaged)
     assert not torch.allclose(averaged, model.hypernetwork(weights @ sources), atol=0.01)
+
+
+def test_under_plain_sgd_correcting_the_step_is_correcting_the_gradient():
+    def scored(name, **switch):
+        plain = {"optimizer": "sgd", "momentum": 0, "weight_decay": 0, "lr": 0.1}
+        federation = trained(pictures(name, settings=plain, **switch))
+        return logits(federation, 0, picture_examples(FEDHYMOE)[0])
+
+    assert_close(
+        step := scored("fedhymoe-scaffold"), scored("fedhymoe-scaffold", corrects="gradient")
+    )
+    assert not torch.allclose(step, scored("fedhymoe-avg"), atol=1e-4)
+
+
+def test_adam_does_not_scale_a_small_correction_up_to_a_whole_step():
+    def moved(corrects):
+        settings = {"batch_size": 12, "lr": 0.01, "weight_decay": 0}
+        federation = pictures("fedhymoe-scaffold", settings=settings, corrects=corrects)
+        download = federation.aggregator.download(0)
+        download["control"]["head.bias"] += 1e-3
+        with visit(federation) as client:
+            client.context.task_loss = lambda logits, labels: 0 * logits.sum()  # a perfect fit
+            after = client.local_update(download)["weights"]
+        return (after["head.bias"] - download["weights"]["head.bias"]).mean().item()
+
+    assert [moved("step"), moved("gradient")] == pytest.approx([-1e-5, -0.01], rel=0.01)

@@ -1,3 +1,4 @@
+import platform
 import subprocess
 import sys
 
@@ -12,9 +13,25 @@ installed_methods()
 slow = {"mlflow", "timm", "optuna", "open_clip"}
 print("torchmetrics" in sys.modules, slow & sys.modules.keys(), gc.isenabled())
 """
+FAULTS = """
+from resource import RUSAGE_SELF, getrusage
+from benchmark.startup import preload
+preload()
+for _ in range(3):
+    before = getrusage(RUSAGE_SELF).ru_minflt
+    len(b"x" * 2**28)
+    print(getrusage(RUSAGE_SELF).ru_minflt - before)
+"""
 
 
 @pytest.mark.slow
 def test_start_up_leaves_slow_libraries_for_whoever_needs_them():
     shown = subprocess.check_output([sys.executable, "-c", STARTED], text=True)
     assert shown.splitlines() == ["True set() True"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the options are glibc's")
+def test_a_large_batchs_memory_is_not_asked_of_the_kernel_again():
+    first, *_, last = map(int, subprocess.check_output([sys.executable, "-c", FAULTS]).split())
+    assert last < first / 10
