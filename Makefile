@@ -19,14 +19,17 @@ each_table = failed=; for table in $(sort $(1)); do \
 	$(BIN)/fedshift table $$table $(2) $(TABLE_OPTIONS) > /dev/null || failed="$$failed $$table"; \
 	done; test -z "$$failed" || { echo "These ended with an error:$$failed"; exit 1; }
 
-.PHONY: help install install-dev table1-digit $(TABLE_IDS) $(PAPERS) smoke-all compare tune audit report publish ui
+.PHONY: help install doctor install-dev table1-digit $(TABLE_IDS) $(PAPERS) smoke-all compare tune audit report publish ui
 .PHONY: test test-slow lint regress planted-bugs test-kills test-cluster test-pages test-docs test-install
 .PHONY: test-lowest test-real-data reference bench bench-precision bench-gpu bench-scale bench-fed-dip
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
 
-install: $(INSTALLED) ## Make .venv with what a table needs. Other targets add their own tools
+install: $(INSTALLED) ## Make .venv with what a table needs. TORCH_BUILD= takes auto, cpu, cu126 or cu130
+
+doctor: $(INSTALLED) ## Check this machine, and train one step on each of its devices
+	@$(BIN)/fedshift doctor $(call option,--data-root,DATA) $(call option,--out,OUT)
 
 install-dev: $(TEST_TOOLS) $(INSTALLED)-lint $(INSTALLED)-ray $(INSTALLED)-pages ## Add all those tools at once
 
@@ -159,7 +162,7 @@ test-install: $(TEST_TOOLS) ## Install from a wheel and from git, outside the ch
 	$(BIN)/pytest -q -n 2 -m install
 
 test-lowest: ## Run the tests with every dependency at its lower bound, in a second environment
-	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) tools/environment.py $(LOWEST)
 	sed -n 's/^ *"\([a-z0-9_-]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml > $(LOWEST)/bounds.txt
 	$(LOWEST)/bin/python -m pip install --constraint $(LOWEST)/bounds.txt --editable '.[dev]'
 	$(LOWEST)/bin/pytest -q -n 2 $(ARGS)
@@ -186,9 +189,13 @@ bench-scale: $(INSTALLED) ## Peak memory with 10 and 1,000 clients, on CIFAR-10.
 bench-fed-dip: $(INSTALLED) ## Peak memory and upload of a Fed-DIP step: ViT-B/16, 345 classes
 	$(BIN)/python tools/bench/fed_dip.py
 
-$(INSTALLED): pyproject.toml .ci/known-good.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fedshift needs Python 3.11 or newer. Set PYTHON=.")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+# Also when another build of PyTorch is asked for, or the environment's Python is gone.
+OTHER_BUILD := $(filter-out $(shell cat .venv/torch-build 2> /dev/null),$(TORCH_BUILD))
+NO_PYTHON := $(shell test -x $(BIN)/python || echo yes)
+.PHONY: again
+$(INSTALLED): pyproject.toml .ci/known-good.txt $(if $(OTHER_BUILD)$(NO_PYTHON),again)
+	@rm -f $@
+	@$(PYTHON) tools/environment.py .venv
 	$(BIN)/python tools/install.py
 	touch $@
 

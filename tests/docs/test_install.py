@@ -10,8 +10,6 @@ from pathlib import Path
 
 import pytest
 
-import install
-
 HOME = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
@@ -64,30 +62,6 @@ def test_help_loads_no_heavy_library(flag):
     outcome = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in outcome.stderr.splitlines()}
     assert "typer" in loaded and not loaded & {"torch", "numpy", "pandas", "pydantic", "rich"}
-
-
-@pytest.mark.parametrize(
-    ("driver", "settings", "fails", "expected"),
-    [
-        (False, "", "nothing", ["cpu", "pinned"]),
-        (True, "", "nothing", ["pinned"]),
-        (False, "global.index-url='file:///mirror'", "nothing", ["pinned"]),
-        (False, "", "--constraint", ["cpu", "pinned", "cpu", "lower bounds"]),
-    ],
-)
-def test_which_torch_is_installed(monkeypatch, driver, settings, fails, expected):
-    tried = []
-
-    def pip(words, **_):
-        if "install" in words:
-            pinned = "pinned" if "--constraint" in words else "lower bounds"
-            tried.append("cpu" if install.CPU_WHEELS in words else pinned)
-        return subprocess.CompletedProcess(words, int(fails in words), settings)
-
-    monkeypatch.setattr(subprocess, "run", pip)
-    monkeypatch.setattr(install.platform, "system", lambda: "Linux")
-    monkeypatch.setattr(install, "has_a_driver", lambda: driver)
-    assert install.main([]) == 0 and tried == expected
 
 
 def test_a_table_installs_no_extra():
