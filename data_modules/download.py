@@ -50,7 +50,7 @@ class Downloader:
 
     def __init__(self, offline: bool = False) -> None:
         self.offline = offline
-        self._unreachable: set[str] = set()
+        self._unreachable: dict[str, UnreachableError] = {}
 
     def fetch(self, file: RemoteFile) -> Path:
         target = file.cached_path
@@ -72,12 +72,12 @@ class Downloader:
     def _download(self, url: str, file: RemoteFile) -> None:
         partial, host = file.cached_path.with_name(f"{file.name}.part"), urlsplit(url).netloc
         if host in self._unreachable:
-            raise UnreachableError
+            raise self._unreachable[host]
         resumed = partial.exists()
         try:
             received = transfer_for(url)(url, partial)
-        except UnreachableError:
-            self._unreachable.add(host)
+        except UnreachableError as fault:
+            self._unreachable[host] = fault
             raise
         if _is_web_page(received):
             received.unlink()

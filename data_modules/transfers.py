@@ -4,6 +4,7 @@ Each way goes on from what an earlier try left there."""
 import logging
 import os
 import re
+import ssl
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
@@ -23,6 +24,7 @@ CONNECT_SECONDS, READ_SECONDS = 5, 60
 RETRY = Retry(
     total=8,
     connect=1,  # or a machine with no network would wait long for nothing
+    other=1,  # nor does waiting mend a certificate, or a proxy's refusal
     status_forcelist=(429, 500, 502, 503, 504),
     backoff_factor=0.5,
     retry_after_max=600,
@@ -35,8 +37,27 @@ ON_HUB = re.compile(r"https://huggingface\.co/datasets/(.+?)/resolve/(.+?)/(.+)"
 
 
 class UnreachableError(UnavailableError):
-    def __init__(self) -> None:
-        super().__init__("cannot be reached")
+    def __init__(self, why: str = "cannot be reached") -> None:
+        super().__init__(why)
+
+
+def untrusted(fault: BaseException | None) -> str | None:
+    """The cause and the cure, if a certificate was refused. Each library wraps that error in
+    others of its own. requests reads the first variable, and the hub's library the second."""
+    while fault and not isinstance(fault, ssl.SSLCertVerificationError):
+        fault = fault.__context__
+    if not fault:
+        return None
+    return (
+        f"has a certificate that is not trusted ({getattr(fault, 'verify_message', fault)}). "
+        "Behind a proxy, set REQUESTS_CA_BUNDLE and SSL_CERT_FILE to a PEM file that has your "
+        "organisation's certificate"
+    )
+
+
+def _refuse_untrusted(fault: BaseException) -> None:
+    if why := untrusted(fault):
+        raise UnreachableError(why) from fault
 
 
 def transfer_for(url: str) -> Callable[[str, Path], Path]:
@@ -52,6 +73,7 @@ def _over_http(url: str, partial: Path) -> Path:
         try:
             _append(url, partial)
         except requests.RequestException as fault:
+            _refuse_untrusted(fault)
             if isinstance(
                 getattr(next(iter(fault.args), None), "reason", None), ConnectTimeoutError
             ):
@@ -99,6 +121,7 @@ def _from_hub(url: str, partial: Path) -> Path:
         # One request first, since a download retries for half a minute where there is no network.
         hub.get_hf_file_metadata(hub.hf_hub_url(repository, name, **place), timeout=READ_SECONDS)
     except Exception as fault:  # the hub's HTTP library, and so its errors, differ by version
+        _refuse_untrusted(fault)
         if type(fault).__name__ in ("ConnectError", "ConnectTimeout", "OfflineModeIsEnabled"):
             raise UnreachableError from fault
     log.info("Downloading %s from %s", name, repository)
@@ -107,6 +130,7 @@ def _from_hub(url: str, partial: Path) -> Path:
         try:
             return Path(hub.hf_hub_download(repository, name, local_dir=folder, **place))
         except Exception as fault:
+            _refuse_untrusted(fault)
             responses = (getattr(error, "response", None) for error in (fault, fault.__cause__))
             if (answer := next((r for r in responses if r is not None), None)) is None:
                 raise UnavailableError(_failed(fault)) from fault
@@ -130,6 +154,7 @@ def _from_drive(url: str, partial: Path) -> Path:
             retries=FRUITLESS_TRIES,
         )
     except (gdown.exceptions.DownloadError, requests.RequestException) as fault:
+        _refuse_untrusted(fault)
         raise UnavailableError(_failed(fault)) from fault
     return output
 

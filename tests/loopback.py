@@ -45,13 +45,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving():
+def serving(tls=None):
     """Serves `files` on loopback, and hangs up after `drop_after` bytes if that is set. The
     first requests meet the `faults`: a status, "reset", "stall", or None for none."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
         httpd.files, httpd.requests, httpd.ranges, httpd.drop_after = {}, [], True, None
         httpd.faults, httpd.tokens = [], []
-        httpd.url = f"http://127.0.0.1:{httpd.server_port}"
+        httpd.url = f"{'https' if tls else 'http'}://127.0.0.1:{httpd.server_port}"
+        if tls:
+            httpd.socket = tls.wrap_socket(httpd.socket, server_side=True)
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield httpd
         httpd.shutdown()

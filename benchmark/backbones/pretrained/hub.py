@@ -6,6 +6,7 @@ from pathlib import Path
 
 from data_modules.errors import UnavailableError
 from data_modules.support.files import cache_directory, file_digest, signature, write_text
+from data_modules.transfers import untrusted
 
 log = logging.getLogger("fedshift")
 PROBE_SECONDS = 10
@@ -25,7 +26,7 @@ def hub_file(repository: str, filename: str, offline: bool) -> Path:
         return Path(hub.hf_hub_download(repository, filename))
     except Exception as fault:  # the hub's HTTP library, and so its errors, differ by version
         status = getattr(getattr(fault, "response", None), "status_code", None)
-        cause = f"answered {status}" if status else "cannot be reached"
+        cause = f"answered {status}" if status else untrusted(fault) or "cannot be reached"
         raise UnavailableError(f"{repository} is not in the cache, and the hub {cause}") from fault
 
 
