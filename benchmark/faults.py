@@ -1,6 +1,7 @@
 """An exception in one line, with the place that its reader can fix."""
 
 import inspect
+import re
 import sysconfig
 import traceback
 from pathlib import Path
@@ -15,12 +16,19 @@ SUITE_PACKAGES = ["fedshift", "benchmark", "baselines", "methods", "data_modules
 HOME = Path(__file__).resolve().parents[1]
 SIGNAL_HANDLERS = {"lightning", "ray"}
 """The libraries that exit on a signal, as the suite's command does."""
+GPU_IS_FULL = re.compile(r"(CUDA|CUDA error:|MPS backend) out of memory|_STATUS_ALLOC_FAILED")
+OUT_OF_GPU_MEMORY = (
+    "the GPU ran out of memory. Lower batch_size or image_size with --set, give "
+    "--set precision=bf16-mixed, or use a GPU with more free memory"
+)
 
 
 def describe(fault: BaseException, method: "Method | None" = None) -> str:
     """With the last line of the user's that it passed through, or else the last of the suite's."""
     if isinstance(fault, InputError | WriteError):
         return str(fault)
+    if isinstance(fault, RuntimeError) and GPU_IS_FULL.search(str(fault)):
+        return OUT_OF_GPU_MEMORY
     if isinstance(fault, SyntaxError):
         return f"SyntaxError: {fault}"  # which names its file and line
     frames = traceback.extract_tb(fault.__traceback__)

@@ -32,6 +32,8 @@ class Cluster:
     """The most runs at a time."""
 
     def side_by_side(self, jobs: list[Job]) -> int:
+        if jobs[0].device.type == "mps":
+            raise InputError("Ray cannot place runs on Apple's GPUs. Give --device cpu or cuda.")
         resources = self._ray().cluster_resources()
         places = int(resources.get("GPU" if jobs[0].device.type == "cuda" else "CPU", 0))
         if not places:

@@ -160,12 +160,15 @@ def _seconds_per_text(
 
 
 def _timed(work: Callable[[], object], device: torch.device) -> float:
+    """Nothing, if it does not fit on the GPU: its runs will say so."""
     times = []
-    with threads():
+    with threads(), suppress(torch.OutOfMemoryError):
         for _ in range(TIMED_STEPS):
             start = time.perf_counter()
             work()
             if device.type == "cuda":
                 torch.cuda.synchronize(device)
+            elif device.type == "mps":
+                torch.mps.synchronize()
             times.append(time.perf_counter() - start)
-    return min(times)
+    return min(times, default=0)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from benchmark.execution.cluster import Cluster
+from benchmark.execution.consent import require_consent
 from benchmark.execution.estimate import (
     can_estimate,
     estimate_seconds,
@@ -34,10 +35,12 @@ class Orchestrator:
         force: bool = False,
         debug: bool = False,
         ray: str | None = None,
+        ask: bool = False,
     ) -> None:
         if ray and debug:
             raise InputError("--debug runs in this process, and so not with --ray.")
         self.store, self.tracker, self.force = store, tracker, force or debug
+        self._ask = ask
         local = Local(store, 1 if debug else workers, self.force, debug)
         self.executor = Cluster(store, ray, workers) if ray else local
 
@@ -60,8 +63,10 @@ class Orchestrator:
         wanted: list[Job],
         on_change: Callable[[], object] = lambda: None,
         score: Score = mean_test_score,
+        times: int = 1,
     ) -> list[Record]:
-        """The record of each job. `on_change` is called as records appear."""
+        """The record of each job. `on_change` is called as records appear. The caller means to
+        do this much work so many `times`."""
         for job in wanted:
             refuse_newer(self.store.record_path(job.id))
         records = {job.id: record for job in wanted if (record := self.finished(job))}
@@ -75,6 +80,10 @@ class Orchestrator:
             for record in copied:
                 self.store.write(record)
         seconds, workers, processes = self._schedule(jobs, len(records), len(wanted))
+        if self._ask and seconds:
+            self._ask = False
+            wall = times * wall_seconds(list(seconds.values()), workers)
+            require_consent(wall, jobs[0].config.budget)
         records |= self._not_run([job for job in pending if job.unavailable])
         on_change()
 

@@ -69,6 +69,8 @@ class Request(Settings):
     debug: bool = False
     dry_run: bool = False
     no_train: bool = False
+    yes: bool = True
+    """Whether hours of training may start unasked. Only the commands ever ask."""
     announce_budget: bool = True
 
     @classmethod

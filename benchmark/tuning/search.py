@@ -84,7 +84,9 @@ def tune(plan: Plan, orchestrator: Orchestrator, trials: int | None, metric: Met
         for search, job in zip(searches, jobs, strict=True):
             orchestrator.tracker.parents[job.id] = f"{search.row.title}, {part_name(search.part)}"
         records = orchestrator.run(
-            jobs, score=lambda r: f"validation {_validation(r, metric):.2f}%"
+            jobs,
+            score=lambda r: f"validation {_validation(r, metric):.2f}%",
+            times=trials - number + 1,
         )
         for search, trial, record in zip(searches, asked, records, strict=True):
             search.records.append(record)

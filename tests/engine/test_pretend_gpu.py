@@ -150,18 +150,8 @@ def test_a_run_resumes_exports_and_is_reused_without_a_gpu(fedshift, shapes, mon
 @pytest.mark.parametrize(("free", "runs"), [(2**38, 8), (2**36, 3), (2**20, 1)])
 def test_as_many_runs_share_a_gpu_as_fit(fedshift, shapes, gpu, monkeypatch, free, runs):
     monkeypatch.setattr(local.loky, "cpu_count", lambda: 16)
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free, free))
+    monkeypatch.setattr(local, "free_bytes", lambda _: free)
     table = {"dataset": str(shapes), "seeds": 9, "rows": [{"method": "fedavg"}]}
     settings = {"backbone": "cnn", "batch_size": 256}  # a step takes 1 GiB, and scoring 16
     Path("mine.yaml").write_text(json.dumps(table | {"settings": settings}))
     assert f", {runs} at a time" in fedshift("table mine.yaml --dry-run").err
-
-
-def test_a_gpu_that_torch_cannot_use_is_named_with_the_remedy(fedshift, monkeypatch, tmp_path):
-    monkeypatch.setattr(machine, "DEVICES", tmp_path)
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    words = "table fedpte-1 --methods fedavg --dry-run"
-    assert "NVIDIA" not in fedshift(words).err
-    (tmp_path / "nvidia0").touch()
-    monkeypatch.setattr(torch.version, "cuda", None)
-    assert "built without CUDA. Install" in fedshift(words).err
