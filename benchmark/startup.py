@@ -8,6 +8,8 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 ENGINE = "benchmark.api.actions"
@@ -17,16 +19,24 @@ ALLOCATOR = {-1: ("MALLOC_TRIM_THRESHOLD_", -1), -4: ("MALLOC_MMAP_MAX_", 0)}
 
 
 def preload() -> None:
-    """Imports without the garbage collector, which would walk the libraries' objects again and
-    again. Frozen, they also stay shared with forked workers."""
     if ENGINE not in sys.modules:
-        gc.disable()
-        try:
+        # What Apple's GPU has no kernel for goes to the CPU. torch reads this as it loads.
+        os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
+        with without_collection():
             import_module(ENGINE)
-        finally:
-            gc.freeze()
-            gc.enable()
         _keep_freed_memory()
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For imports: the garbage collector would walk the libraries' objects again and again.
+    Frozen, they also stay shared with forked workers."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _keep_freed_memory() -> None:
@@ -36,6 +46,11 @@ def _keep_freed_memory() -> None:
 
 
 def start_worker(parent: int) -> None:
+    follow_parent(parent)
+    preload()
+
+
+def follow_parent(parent: int) -> None:
     """Ctrl-C is the parent's to handle, and no worker outlives it."""
 
     def watch() -> None:
@@ -45,4 +60,3 @@ def start_worker(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
-    preload()

@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from baselines.generalization import adain
+from benchmark import machine
 from benchmark.backbones.pretrained import tiny_clip
 from benchmark.cli import main
-from benchmark.records import published
+from benchmark.records import mlflow_process, published
 from benchmark.records.mlflow_store import MlflowStore
 from benchmark.records.store import RecordStore
 from benchmark.reports import figures
@@ -35,7 +37,8 @@ def isolated(tmp_path_factory):
     """No test touches the network, or the user's caches, data or MLflow server."""
     home = tmp_path_factory.getbasetemp()
     home = home.parent if "PYTEST_XDIST_WORKER" in os.environ else home  # one for all workers
-    for name in ("FEDSHIFT_DATA", "MLFLOW_TRACKING_URI", "HF_HUB_CACHE"):
+    mlflow = ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID")
+    for name in ("FEDSHIFT_DATA", "HF_HUB_CACHE", *mlflow):
         os.environ.pop(name, None)
     os.environ.update(
         FEDSHIFT_CACHE=str(home / "cache"),
@@ -112,6 +115,7 @@ def fedshift(request, tmp_path, monkeypatch, capsys):
     """Runs the command in this process, in an empty folder, on the CPU, without the published
     records. It leaves out MLflow and the curves, unless the test is marked for them."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(mlflow_process, "started", nullcontext)
     if not request.node.get_closest_marker("mlflow"):
         monkeypatch.setattr(MlflowStore, "attempt", lambda *_: None)
     monkeypatch.setattr(published, "STORE", RecordStore(tmp_path / "results"))
@@ -119,6 +123,10 @@ def fedshift(request, tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(figures, "draw_curves", lambda *_: None)
     if "cuda" not in request.keywords:
         monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+        monkeypatch.setattr(machine, "DEVICES", tmp_path / "dev")
+        for name in ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS"):
+            monkeypatch.delenv(name, raising=False)
 
     def command(words, *more):
         capsys.readouterr()

@@ -11,6 +11,7 @@ from benchmark.planning import single_run
 from benchmark.planning.layout import layout_of
 from benchmark.planning.plan import Plan, plan_table
 from benchmark.planning.request import Request
+from benchmark.records.background import BackgroundTracker
 from benchmark.records.layout import Layout, Metric, Selection, short_name
 from benchmark.records.mlflow_store import MlflowStore
 from benchmark.records.record import Record
@@ -33,7 +34,7 @@ def make_run(method: str, dataset: str, protocol: str | None, request: Request) 
 
 
 def make_records(plan: Plan) -> list[Record]:
-    with Tracker(MlflowStore(plan.request.out)) as tracker:
+    with BackgroundTracker(MlflowStore(plan.request.out)) as tracker:
         return _orchestrator(plan, tracker).run(plan.jobs)
 
 
@@ -54,7 +55,7 @@ def make_table(
     plan, store = plan_table(table, request), RecordStore(request.out)
     layout = layout_of(plan).shown(selection, metric, against, measures)
     layout = layout.named_for(request.out, save_as)
-    orchestrator = _orchestrator(plan, Tracker.of_table(MlflowStore(request.out), layout))
+    orchestrator = _orchestrator(plan, BackgroundTracker.of_table(MlflowStore(request.out), layout))
     if request.dry_run:
         return plan, layout, orchestrator.announce(plan.jobs)
     jobs = plan.jobs
@@ -92,7 +93,7 @@ def tune_table(
     if request.shard:
         raise InputError("A trial depends on those before it, so a search has no shards.")
     plan = plan_table(table, request, tuned=False)
-    with Tracker(
+    with BackgroundTracker(
         MlflowStore(request.out), f"{table.id} search", table.id, searching=True
     ) as tracker:
         values = tune(plan, _orchestrator(plan, tracker), trials, metric)
@@ -109,7 +110,9 @@ def _orchestrator(plan: Plan, tracker: Tracker) -> Orchestrator:
     for note in plan.partition_notes:
         log.info("%s", note)
     asked, store = plan.request, RecordStore(plan.request.out)
-    return Orchestrator(store, tracker, asked.jobs, asked.force, asked.debug, asked.ray)
+    return Orchestrator(
+        store, tracker, asked.jobs, asked.force, asked.debug, asked.ray, ask=not asked.yes
+    )
 
 
 def _throttled(render: Callable[[], object]) -> Callable[[], None]:

@@ -59,7 +59,7 @@ Offline = Annotated[bool, Option("--offline", envvar="FEDSHIFT_OFFLINE", help="D
 PartialData = Annotated[
     bool, Option("--partial-data", help="Let the paper budget go on without a missing domain.")
 ]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N, or mps for Apple's GPU.")]
 Encoder = Annotated[
     str | None, Option(help="In CLIP's place: tiny-clip, a timm model, or [ARCHITECTURE:]FILE.")
 ]
@@ -68,8 +68,19 @@ Jobs = Annotated[
     int | None, Option(min=1, help="Processes. Default: one per core, or what fits on the GPUs.")
 ]
 Force = Annotated[bool, Option("--force", help="Train again what is already finished.")]
+Yes = Annotated[bool, Option("--yes", help="Do not ask before more than an hour of training.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
 Debug = Annotated[bool, Option("--debug", help="One process, no reuse, full tracebacks.")]
+
+
+def start_engine(context: Context, out: Path, tracked: bool = True) -> None:
+    """MLflow loads in a process of its own, while this one loads PyTorch."""
+    from benchmark.records import mlflow_process
+    from benchmark.startup import preload
+
+    if tracked:
+        context.with_resource(mlflow_process.started(out))
+    preload()
 
 
 def request(context: Context, *others: str) -> "Request":

@@ -123,7 +123,7 @@ def ui(
     if not any(out.glob("records/*.json")) and not (out / "mlflow.db").exists():
         raise InputError(f"{out} holds no records. Make a table first, or give --out.")
     page = refill(store := MlflowStore(out))
-    if store.uri.startswith("http"):
+    if store.uri.startswith(("http", "databricks")):
         return log.info("The runs are on the MLflow server that MLFLOW_TRACKING_URI names.")
     port = _free_port([port] if port else range(5000, 5100))
     log.info("Starting MLflow at http://127.0.0.1:%d%s (Ctrl-C stops it)", port, page)

@@ -10,7 +10,6 @@ from typer import Argument, Context, Exit, Option
 from benchmark.cli import options as o
 from benchmark.cli.streams import printing_to_stderr
 from benchmark.limits import MOST_SEEDS
-from benchmark.startup import preload
 
 if TYPE_CHECKING:
     from benchmark.records.record import Record
@@ -42,11 +41,12 @@ def run(
     device: o.Device = "auto",
     jobs: o.Jobs = None,
     force: o.Force = False,
+    yes: o.Yes = False,
     as_json: o.Json = False,
     debug: o.Debug = False,
 ) -> None:
     """Train and score one method on one dataset."""
-    preload()
+    o.start_engine(context, out)
     from benchmark.api.actions import make_run
     from benchmark.records.store import RecordStore
 
@@ -101,6 +101,7 @@ def table(
         str | None, Option(metavar="I/N", help="Make only the I-th of every N runs.")
     ] = None,
     force: o.Force = False,
+    yes: o.Yes = False,
     as_json: o.Json = False,
     debug: o.Debug = False,
 ) -> None:
@@ -108,7 +109,7 @@ def table(
     from benchmark.tables.files import find_table
 
     spec = find_table(name)
-    preload()
+    o.start_engine(context, out, tracked=not dry_run)
     from benchmark.api.actions import make_table
     from benchmark.cli.dry_run import show_plan
     from benchmark.cli.equal_tuning import tuning_advice

@@ -8,7 +8,6 @@ from typer import Argument, Context, Option
 
 from benchmark.cli import options as o
 from benchmark.cli.streams import printing_to_stderr
-from benchmark.startup import preload
 
 log = logging.getLogger("fedshift")
 
@@ -40,11 +39,12 @@ def tune(
     device: o.Device = "auto",
     jobs: o.Jobs = None,
     force: o.Force = False,
+    yes: o.Yes = False,
     as_json: o.Json = False,
     debug: o.Debug = False,
 ) -> None:
     """Search each row's rate and hyperparameters on validation data, with equally many trials."""
-    preload()
+    o.start_engine(context, out)
     from benchmark.api.actions import tune_table
     from benchmark.tables.files import find_table
 

@@ -6,7 +6,8 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from typing import Any
 from filelock import FileLock
 
 from data_modules.errors import InputError
+from data_modules.support.files import write_bytes
 
 log = logging.getLogger("fedshift")
 DEFAULTS = {
@@ -27,6 +29,8 @@ DEFAULTS = {
     "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",  # a notebook may outlive the database's file
 }
 LOCK_SECONDS, DATABASE_SECONDS = 120, 3
+NAME, ID = "MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID"
+NEEDS_A_PATH = f"on Databricks, set {NAME} to a path such as /Users/YOU/fedshift"
 
 
 class MlflowStore:
@@ -36,6 +40,9 @@ class MlflowStore:
         self._database = None if given else self.folder / "mlflow.db"
         self.uri = given or f"sqlite:///{self._database}"
         self.working = True
+        self._name, self._id = os.environ.get(NAME), os.environ.get(ID)
+        self.has_one_experiment = bool(self._name or self._id)
+        """Whether the user has named one for all runs."""
         for name, value in DEFAULTS.items():
             os.environ.setdefault(name, value)
 
@@ -50,14 +57,37 @@ class MlflowStore:
                     self._prepare(self._database)
                 write()
         except Exception as fault:  # each of MLflow's stores has its own errors
-            refused = getattr(fault, "error_code", None) == "INVALID_PARAMETER_VALUE"
-            if refused or isinstance(fault, LookupError | TypeError):
+            if _is_a_refusal(fault) or isinstance(fault, LookupError | TypeError):
                 return log.warning("%s is left out of MLflow: %.200s", what, fault)
+            self.give_up(str(fault))
+
+    def give_up(self, cause: str) -> None:
+        if self.working:
             self.working = False
             log.warning(
                 "MLflow cannot be written (%s). The records are safe, and `make ui` adds them.",
-                str(fault).partition("\n")[0][:200].removesuffix("."),
+                cause.partition("\n")[0][:200].removesuffix("."),
             )
+
+    def load(self) -> None:
+        """Does ahead of time the slow part of the first write."""
+        import_module("mlflow")
+        if self._database:
+            import_module("mlflow.store.tracking.sqlalchemy_store")
+            if not self._database.exists():
+                _empty_database()
+
+    def check(self) -> None:
+        """Raises an error if the store does not answer. It makes no experiment."""
+        require_mlflow()
+        if self._database and not self._database.exists():
+            return
+        if self._database and _is_damaged(self._database):
+            raise InputError(f"{self._database} is damaged. `make ui` fills a new one")
+        if self._id:
+            self.client.get_experiment(self._id)
+        else:
+            self.client.get_experiment_by_name(self._named("fedshift"))
 
     @cached_property
     def client(self) -> Any:
@@ -66,8 +96,22 @@ class MlflowStore:
         return MlflowClient(self.uri)
 
     def experiment(self, name: str) -> str:
-        """Its id."""
-        if experiment := self.client.get_experiment_by_name(name):
+        """Its id, or that of the one that the user has named."""
+        try:
+            return self._found_or_made(name)
+        except Exception as fault:
+            if _is_a_refusal(fault):  # it would refuse every record alike
+                raise InputError(f"set {NAME} to an experiment that it takes: {fault}") from fault
+            raise
+
+    def _found_or_made(self, name: str) -> str:
+        if self._id and not self._name:
+            experiment = self.client.get_experiment(self._id)
+        else:
+            experiment = self.client.get_experiment_by_name(name := self._named(name))
+        if self._id and not (experiment and experiment.experiment_id == self._id):
+            raise InputError(f"{NAME} and {ID} name different experiments")
+        if experiment:
             if experiment.lifecycle_stage == "deleted":
                 self.client.restore_experiment(experiment.experiment_id)
             return str(experiment.experiment_id)
@@ -75,8 +119,16 @@ class MlflowStore:
         kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on runs, not traces
         return str(self.client.create_experiment(name, artifacts, kind))
 
+    def _named(self, usual: str) -> str:
+        name = self._name or usual
+        if self.uri.startswith("databricks") and not name.startswith("/"):
+            raise InputError(NEEDS_A_PATH)
+        return name
+
     def runs(self, experiment: str | None = None, query: str = "") -> Iterator[Any]:
         """The latest first, of one experiment or of all."""
+        if self.has_one_experiment:  # the others may be a whole company's
+            experiment = experiment or self.experiment("")
         experiments = (
             [experiment]
             if experiment
@@ -97,8 +149,6 @@ class MlflowStore:
 
     def _prepare(self, database: Path) -> None:
         """MLflow would wait for minutes on a locked file, and never recover from a broken one."""
-        from mlflow import MlflowClient
-
         if database.exists() and _is_damaged(database):
             kept = database.replace(database.with_suffix(f".damaged-{int(time.time())}"))
             log.warning(
@@ -107,9 +157,20 @@ class MlflowStore:
                 kept.name,
             )
         if not database.exists():
-            with TemporaryDirectory(dir=self.folder / "work") as draft:
-                MlflowClient(f"sqlite:///{draft}/mlflow.db").search_experiments()
-                Path(draft, "mlflow.db").replace(database)
+            write_bytes(database, _empty_database())
+
+
+@cache
+def _empty_database() -> bytes:
+    from mlflow import MlflowClient
+
+    with TemporaryDirectory() as draft:
+        MlflowClient(f"sqlite:///{draft}/mlflow.db").search_experiments()
+        return Path(draft, "mlflow.db").read_bytes()
+
+
+def _is_a_refusal(fault: Exception) -> bool:
+    return getattr(fault, "error_code", None) == "INVALID_PARAMETER_VALUE"
 
 
 def require_mlflow() -> None:

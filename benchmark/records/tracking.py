@@ -124,7 +124,8 @@ class Tracker:
         """One for each name and budget."""
         if name not in self._parent_runs:
             budget, start = child.config["budget"], self._times(child)[0]
-            tags = {"row": short_hash([name, budget]), "budget": budget} | self._table_tag
+            row = [name, budget, *[self.experiment] * self.store.has_one_experiment]
+            tags = {"row": short_hash(row), "budget": budget} | self._table_tag
             found = self.store.runs(self.experiment_id, f"tags.row = '{tags['row']}'")
             create = partial(self.store.client.create_run, self.experiment_id, start, tags, name)
             self._parent_runs[name] = run = next(found, None) or create()

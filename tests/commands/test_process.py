@@ -11,6 +11,7 @@ import pytest
 from benchmark.records.mlflow_store import MlflowStore
 from benchmark.records.tracking import refill
 
+HOME = Path(__file__).parents[2]
 COMMAND = Path(sys.executable).with_name("fedshift")
 
 
@@ -54,23 +55,27 @@ def refuse(event, details):
     if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
         print("PHONES HOME", event, details, file=sys.stderr)
         raise OSError
+    if event == "import" and details[0] == "mlflow.version":
+        print("LOADS MLFLOW", "torch" in sys.modules, file=sys.stderr)
 sys.addaudithook(refuse)
-from benchmark.cli import main
-main()
 """
 
 
 @pytest.mark.slow
-def test_a_run_on_local_data_opens_no_connection(tmp_path, shapes):
+def test_a_run_opens_no_connection_and_loads_mlflow_in_another_process(tmp_path, shapes):
+    (tmp_path / "sitecustomize.py").write_text(NO_SOCKETS)  # which every process reads
     # MLflow also keeps quiet where it sees pytest or CI, so the run gets none of their variables.
     variables = {name: os.environ[name] for name in ("PATH", "FEDSHIFT_CACHE", "HF_HOME")}
     words = ["run", "--method", "fedavg", "--budget", "smoke", "--device", "cpu", "--dataset"]
     outcome = subprocess.run(
-        [sys.executable, "-c", NO_SOCKETS, *words, shapes],
+        [COMMAND, *words, shapes],
         cwd=tmp_path,
-        env=variables | {"HOME": str(tmp_path)},
+        env=variables
+        | {"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(map(str, [tmp_path, HOME]))},
         capture_output=True,
         text=True,
     )
     assert outcome.returncode == 0 and (tmp_path / "runs/mlflow.db").exists()
     assert "PHONES HOME" not in outcome.stderr
+    assert "LOADS MLFLOW False" in outcome.stderr and "LOADS MLFLOW True" not in outcome.stderr
+    assert [run.info.status for run in MlflowStore(tmp_path / "runs").runs()] == ["FINISHED"]

@@ -4,7 +4,9 @@ import json
 import shutil
 import sys
 import time
+from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
+from types import SimpleNamespace
 
 import mlflow
 import numpy as np
@@ -12,6 +14,8 @@ import pytest
 
 import fedshift as api
 from benchmark.federation.simulation import Federation
+from benchmark.records import mlflow_process
+from benchmark.records.mlflow_process import started
 from benchmark.records.mlflow_store import MlflowStore
 from benchmark.records.tracking import refill
 from benchmark.training import worker
@@ -131,3 +135,67 @@ def test_without_mlflow_a_table_is_made_and_says_so_once(fedshift, store, monkey
     outcome = fedshift(TABLE, "--seeds=1")
     assert outcome.code == 0 and outcome.err.count("MLflow is not installed") == 1
     assert "MLflow is not installed" in fedshift("ui").err
+
+
+@pytest.mark.parametrize("variable", ["NAME", "ID"])
+def test_mlflows_variable_names_the_experiment_of_every_table(
+    fedshift, store, monkeypatch, variable
+):
+    experiment = store.experiment(name := "/Users/ann/fedshift")
+    monkeypatch.setenv(f"MLFLOW_EXPERIMENT_{variable}", name if variable == "NAME" else experiment)
+    for table in ("first", "second"):
+        fedshift(TABLE, "--methods=fedprox", "--seeds=1", f"--name={table}", "--set=rounds=1")
+    assert {e.name for e in store.client.search_experiments()} == {"Default", name}
+    rows = [run for run in store.runs(experiment) if "row" in run.data.tags]
+    assert sorted(run.data.tags["table"] for run in rows) == ["first", "second"]
+    assert refill(MlflowStore(store.folder)) == f"/#/experiments/{experiment}/runs"
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"TRACKING_URI": "databricks"}, "set MLFLOW_EXPERIMENT_NAME to a path"),
+        ({"EXPERIMENT_ID": "77"}, "id=77"),
+        ({"EXPERIMENT_ID": "0", "EXPERIMENT_NAME": "other"}, "name different experiments"),
+    ],
+)
+def test_an_unusable_experiment_costs_one_warning(fedshift, store, monkeypatch, variables, said):
+    monkeypatch.setattr(MlflowStore, "client", store.client)  # so that no server is asked
+    for name, value in variables.items():
+        monkeypatch.setenv(f"MLFLOW_{name}", value)
+    outcome = fedshift(TABLE, "--seeds=1", "--set=rounds=1")
+    assert outcome.code == 0 and outcome.err.count("MLflow") == outcome.err.count(said) == 1
+
+
+@pytest.mark.slow
+def test_mlflows_own_process_keeps_curves_live_marks_a_stop_and_passes_on_warnings(
+    fedshift, store, monkeypatch
+):
+    seen, run_round = [], Federation.run_round
+
+    def watched(federation):
+        mlflow_process.executor.submit(int).result()  # what was sent before is written
+        [(_, [run])] = families(store, "mine").values()
+        seen.append((run.info.status, len(curve(store, run))))
+        if federation.round == 2:
+            raise KeyboardInterrupt
+        return run_round(federation)
+
+    monkeypatch.setattr(worker, "REPORT_SECONDS", 0)
+    with started(store.folder):
+        with monkeypatch.context() as patch:
+            patch.setattr(Federation, "run_round", watched)
+            patch.setattr(MlflowStore, "attempt", lambda *_: 1 / 0)  # in this process
+            assert fedshift(TABLE, "--methods=fedprox", "--seeds=1").code == 130
+        assert seen == [("RUNNING", 0), ("RUNNING", 1), ("RUNNING", 2)]
+        assert [run.info.status for run in store.runs()] == ["KILLED"] * 2
+        Path("runs/mlflow.db").unlink()
+        Path("runs/mlflow.db").mkdir()
+        assert "MLflow cannot be written" in fedshift(TABLE, "--methods=fedprox", "--seeds=1").err
+
+
+def test_the_death_of_mlflows_process_costs_one_warning(fedshift, store, monkeypatch):
+    (broken := Future()).set_exception(BrokenExecutor())
+    monkeypatch.setattr(mlflow_process, "executor", SimpleNamespace(submit=lambda *_: broken))
+    outcome = fedshift(TABLE, "--seeds=1", "--set=rounds=1")
+    assert outcome.code == 0 and outcome.err.count("its process was killed") == 1

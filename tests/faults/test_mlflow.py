@@ -67,6 +67,7 @@ def test_a_store_whose_creation_is_stopped_leaves_no_file(tmp_path, monkeypatch)
         raise KeyboardInterrupt
 
     monkeypatch.setattr("mlflow.MlflowClient", half_made)
+    monkeypatch.setattr(mlflow_store, "_empty_database", mlflow_store._empty_database.__wrapped__)
     with pytest.raises(KeyboardInterrupt):
         Tracker(MlflowStore(tmp_path)).log(RECORD)
     assert not list(tmp_path.rglob("*.db"))

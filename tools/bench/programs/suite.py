@@ -1,8 +1,11 @@
 """The `fedshift run` command, with its planning, checks and checkpoints."""
 
 import time
+from contextlib import ExitStack
 
 from benchmark.cli import main
+from benchmark.cli.options import DEFAULT_OUT
+from benchmark.records import mlflow_process
 from benchmark.startup import preload
 
 
@@ -22,7 +25,9 @@ class Clock:
 
 
 if __name__ == "__main__":
-    preload()  # as the command does, before anything imports torch
+    # As the command does, before anything imports torch.
+    (stack := ExitStack()).enter_context(mlflow_process.started(DEFAULT_OUT))
+    preload()
     from workloads import CORES, assigned, end_of_round
 
     from benchmark.training import run as training
