@@ -2,6 +2,7 @@
 weights, but starting a Trainer costs as much as a small client's epoch."""
 
 import logging
+import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from lightning import Fabric, LightningModule, Trainer
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.fabric.utilities.warnings import PossibleUserWarning
 from lightning.pytorch.callbacks import LambdaCallback
 from torch import Tensor
@@ -109,6 +111,7 @@ def _trainer_loop(client: "Client", epochs: int, device: torch.device) -> list[T
             limit_val_batches=None if validates(kind) else 0,
             num_sanity_val_steps=0,
             callbacks=[LambdaCallback(on_train_batch_end=keep_loss, on_before_optimizer_step=clip)],
+            default_root_dir=os.devnull,  # under Slurm it resumes any checkpoint that lies there
             logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
@@ -136,11 +139,18 @@ def _loss_of(output: Any) -> Tensor | None:
 
 @cache
 def _fabric(device: torch.device, precision: str | None) -> Fabric:
-    return Fabric(**_placement(device, precision))
+    # Those that `fabric run` sets would override the arguments.
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("LT_")}
+    try:
+        return Fabric(**_placement(device, precision))
+    finally:
+        os.environ.update(hidden)
 
 
 def _placement(device: torch.device, precision: str | None) -> dict[str, Any]:
     for package in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(package).setLevel(logging.WARNING)  # a banner for every client
     devices = 1 if device.index is None else [device.index]
-    return {"accelerator": device.type, "devices": devices, "precision": precision}
+    # Lightning would take the tasks of Slurm, torchrun, LSF or MPI for this client's own.
+    local = {"plugins": [LightningEnvironment()]}
+    return {"accelerator": device.type, "devices": devices, "precision": precision} | local
