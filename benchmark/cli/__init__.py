@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from benchmark.cli import browse, check_clip, data, new, regress, results, train, tune
+from benchmark.cli import browse, check_clip, data, doctor, new, regress, results, train, tune
 from data_modules.errors import InputError, WriteError
 
 INTERRUPTED, TERMINATED = 128 + signal.SIGINT, 128 + signal.SIGTERM
@@ -34,6 +34,7 @@ app.command()(results.export)
 app.command()(results.publish)
 app.command()(results.ui)
 app.command()(check_clip.check_clip)
+app.command()(doctor.doctor)
 app.add_typer(data.app, name="data")
 
 

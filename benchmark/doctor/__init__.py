@@ -1,0 +1,1 @@
+"""What `fedshift doctor` looks at."""
