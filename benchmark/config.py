@@ -153,7 +153,7 @@ class RunConfig(RunSettings):
     protocol: str = "in-domain"
     budget: str = "paper"
     seed: int = Field(0, ge=0)
-    device: Literal["cpu", "cuda"] = "cpu"
+    device: Literal["cpu", "cuda", "mps"] = "cpu"
     hyperparameters: dict[str, Any] = {}
 
 

@@ -28,13 +28,18 @@ def full_precision(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def exact(*args: Any, **kwargs: Any) -> T:
-        if not (torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda")):
+        if not any(map(torch.is_autocast_enabled, ("cpu", "cuda", "mps"))):
             return function(*args, **kwargs)
         device = next(a.device for a in (*args, *kwargs.values()) if isinstance(a, Tensor))
         with torch.autocast(device.type, enabled=False):
             return function(*map(_widened, args), **{k: _widened(v) for k, v in kwargs.items()})
 
     return exact
+
+
+def in_64_bits(tensor: Tensor) -> Tensor:
+    """Apple's GPU has none, so its tensors come to the CPU. `.to(tensor)` takes a result back."""
+    return (tensor.cpu() if tensor.is_mps else tensor).double()
 
 
 def _widened(value: Any) -> Any:

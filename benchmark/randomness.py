@@ -24,7 +24,7 @@ def keyed_rng(*key: int | str) -> np.random.Generator:
 def keyed(*key: int | str) -> Iterator[None]:
     """Seeds the global generators of torch, NumPy and Python for one block."""
     seed = _seed(key)
-    with isolate_rng(include_cuda=torch.cuda.is_initialized()):
+    with isolate_rng(include_cuda=torch.cuda.is_initialized()), _on_apples_gpu(seed):
         # torch.manual_seed would format a traceback for each kind of device that is not in use.
         torch.default_generator.manual_seed(seed)
         if torch.cuda.is_initialized():
@@ -32,6 +32,20 @@ def keyed(*key: int | str) -> Iterator[None]:
         np.random.seed(seed % 2**32)  # noqa: NPY002
         random.seed(seed)
         yield
+
+
+@contextmanager
+def _on_apples_gpu(seed: int) -> Iterator[None]:
+    """Lightning leaves its generator out."""
+    if not torch.backends.mps.is_available():
+        yield
+        return
+    before = torch.mps.get_rng_state()
+    torch.mps.manual_seed(seed)
+    try:
+        yield
+    finally:
+        torch.mps.set_rng_state(before)
 
 
 @contextmanager

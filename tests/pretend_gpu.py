@@ -1,9 +1,10 @@
 """A pretend GPU. The arithmetic is the CPU's, and each storage is marked as on or off the device.
-It refuses what CUDA would refuse, and notes where the host would wait for it."""
+It refuses what CUDA or Apple's GPU would refuse, and notes where the host would wait for it."""
 
 import traceback
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -14,7 +15,7 @@ from torch.utils._pytree import tree_leaves
 
 from benchmark.federation import local_training
 
-GPU, CPU = torch.device("cuda", 0), torch.device("cpu")
+CPU = torch.device("cpu")
 HOME = Path(__file__).parents[1]
 # Their result, or its shape, is needed on the host.
 READS = {"item", "tolist", "__bool__", "__int__", "__float__", "__index__", "equal", "allclose"}
@@ -43,7 +44,7 @@ def on_device(value):
 
 
 def is_gpu(value):
-    return isinstance(value, str | torch.device) and str(value).startswith("cuda")
+    return isinstance(value, str | torch.device) and str(value).startswith(("cuda", "mps"))
 
 
 def marked(result):
@@ -62,11 +63,20 @@ def place():
 
 
 class PretendGpu(TorchFunctionMode):
-    def __init__(self):
+    def __init__(self, kind):
         super().__init__()
+        self.device, self.seeds = torch.device(kind, 0), []
         self.waits, self.draws, self.precisions = [], 0, []
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
+        result = self._result(function, args, kwargs)
+        if self.device.type == "mps" and any(
+            on_device(tensor) and tensor.dtype == torch.float64 for tensor in tree_leaves(result)
+        ):
+            raise TypeError(f"The MPS framework doesn't support float64, at {place()}")
+        return result
+
+    def _result(self, function, args, kwargs):
         name, kwargs = function.__name__, dict(kwargs or {})
         if name == "__get__":
             return self._attribute(function, *args)
@@ -108,13 +118,13 @@ class PretendGpu(TorchFunctionMode):
         name, value = getattr(getter.__self__, "__name__", ""), getter(tensor)
         if not on_device(tensor):
             return value
-        pretended = {"device": GPU, "is_cuda": True, "is_cpu": False}
+        pretended = {"device": self.device, f"is_{self.device.type}": True, "is_cpu": False}
         return pretended.get(name, marked(value) if name == "grad" else value)
 
     def _moved(self, name, tensor, *args, non_blocking=False, device=None, **kwargs):
         others = [a for a in args if not isinstance(a, str | torch.device | None)]
         named = [a for a in (*args, device) if isinstance(a, str | torch.device)]
-        named += [GPU if on_device(a) else CPU for a in args if isinstance(a, Tensor)]
+        named += [self.device if on_device(a) else CPU for a in args if isinstance(a, Tensor)]
         there = is_gpu((named or [name])[0]) if named or name != "to" else on_device(tensor)
         others = [a for a in others if not isinstance(a, bool)]
         result = tensor.to(*others, **kwargs)
@@ -150,7 +160,7 @@ class PretendGpu(TorchFunctionMode):
 
 
 @contextmanager
-def pretend_gpu():
+def pretend_gpu(kind="cuda"):
     load = torch.load
 
     def loaded(*args, map_location=None, **kwargs):
@@ -158,14 +168,19 @@ def pretend_gpu():
         return marked(state) if is_gpu(map_location) else state
 
     answers = {"is_available": True, "device_count": 1, "get_device_name": "a pretend GPU"}
-    answers |= {"synchronize": None, "mem_get_info": (2**35, 2**35), "max_memory_allocated": 2**30}
+    answers |= {"synchronize": None, "max_memory_allocated": 2**30}
     answers |= {"reset_peak_memory_stats": None, "empty_cache": None}
+    answers["get_device_properties"] = SimpleNamespace(uuid="0", total_memory=2**35, major=8)
+    if kind == "mps":
+        answers = dict.fromkeys(("synchronize", "get_rng_state", "set_rng_state"))
     fabric = local_training._fabric
     with pytest.MonkeyPatch.context() as patch:
         for name, answer in answers.items():
-            patch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
+            patch.setattr(getattr(torch, kind), name, lambda *_, answer=answer: answer)
         patch.setattr(torch, "load", loaded)
-        gpu = PretendGpu()  # whose CPU must not take up TF32
+        gpu = PretendGpu(kind)  # whose CPU must not take up TF32
+        patch.setattr(torch.backends.mps, "is_available", lambda: kind == "mps")
+        patch.setattr(torch.mps, "manual_seed", gpu.seeds.append)
         patch.setattr(torch, "set_float32_matmul_precision", gpu.precisions.append)
         for check in (name for name in vars(Optimizer) if name.endswith("capture_health_check")):
             patch.setattr(Optimizer, check, lambda _: None)

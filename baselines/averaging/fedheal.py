@@ -6,6 +6,7 @@ from torch import Tensor
 from benchmark.config import tunable
 from benchmark.federation import Aggregator, Channel, Method, Settings, Weights
 from benchmark.federation.weights import load_weights, trainable
+from benchmark.precision import in_64_bits
 
 
 class FedHEALSettings(Settings):
@@ -51,8 +52,9 @@ class FedHEALAggregator(Aggregator[FedHEALSettings]):
         for name, delta in update.items():
             positive = delta >= 0
             before = history.get(name, torch.zeros_like(delta, dtype=torch.int32))
-            agreeing = torch.where(positive, before, seen - before).double()
-            mask[name] = agreeing / seen > self.settings.tau if seen else torch.ones_like(positive)
+            agreeing = in_64_bits(torch.where(positive, before, seen - before))
+            passes = agreeing / seen > self.settings.tau if seen else torch.ones_like(positive)
+            mask[name] = passes.to(delta.device)
             history[name] = before + positive
         self.rounds_seen[client] += 1
         return mask

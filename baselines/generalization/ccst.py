@@ -13,6 +13,7 @@ from baselines.generalization.adain import EPSILON, Codec, load_codec
 from benchmark.config import Count
 from benchmark.federation import Channel, Client, Message, Method, Settings
 from benchmark.federation.examples import Examples, ShuffledBatches
+from benchmark.precision import in_64_bits
 from benchmark.randomness import keyed_rng
 
 CODEC_BATCH = 32
@@ -43,10 +44,11 @@ class CcstClient(Client[CcstSettings]):
         """Over all its images and positions."""
         moments = []
         for batch in self.examples.in_order(CODEC_BATCH):
-            features = self._codec().encoder(self._pixels(batch.inputs)).double()
+            features = in_64_bits(self._codec().encoder(self._pixels(batch.inputs)))
             moments.append(torch.stack([features.mean((2, 3)), features.square().mean((2, 3))], 1))
         mean, square = torch.cat(moments).mean(0)
-        return {"style": torch.stack([mean, (square - mean**2 + EPSILON).sqrt()]).float()}
+        style = torch.stack([mean, (square - mean**2 + EPSILON).sqrt()]).float()
+        return {"style": style.to(self.examples.labels.device)}
 
     def keep_styles(self, download: Message) -> None:
         self.styles = download["styles"]

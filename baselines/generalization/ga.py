@@ -10,6 +10,7 @@ from baselines.averaging.fedavg import FEDAVG
 from benchmark.config import tunable
 from benchmark.federation import Aggregator, Channel, Client, Message, Method, Settings
 from benchmark.federation.weights import load_weights
+from benchmark.precision import in_64_bits
 from data_modules.errors import InputError
 
 
@@ -39,7 +40,7 @@ class GaClient(Client[GaSettings]):
         logits, labels = self.validation_logits(), self.validation.labels
         if self.settings.ga_gap == "loss":
             return -self.context.task_loss(logits, labels).item()
-        return (logits.argmax(1) == labels).double().mean().item()
+        return in_64_bits(logits.argmax(1) == labels).mean().item()
 
 
 def adjusted(shares: Tensor, gaps: Tensor, step: float) -> Tensor:

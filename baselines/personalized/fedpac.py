@@ -13,6 +13,7 @@ from baselines.prototypes.losses import Anchors, Prototypes, squared_error
 from benchmark.config import tunable
 from benchmark.federation import Aggregator, Channel, Message, Method, RunningMean, Settings
 from benchmark.federation.weights import load_weights
+from benchmark.precision import in_64_bits
 
 SMALLEST_WEIGHT = 1e-3
 
@@ -31,8 +32,8 @@ def feature_statistics(z: Tensor, labels: Tensor, classes: int) -> Message:
 
 def head_weights(v: Tensor, h: Tensor, client: int) -> Tensor:
     """The a on the simplex that minimises aᵀPa, for P_jl = V_j·[j = l] + ⟨H_i − H_j, H_i − H_l⟩."""
-    gaps = (h[client] - h).flatten(1).double()
-    p = (v.double().diag() + gaps @ gaps.T).cpu()
+    gaps = in_64_bits((h[client] - h).flatten(1))
+    p = (in_64_bits(v).diag() + gaps @ gaps.T).cpu()
     values, vectors = torch.linalg.eigh(p / p.trace().clamp(min=1e-30))
     root = values.clamp(min=0).sqrt()[:, None] * vectors.T  # rootᵀ·root = P
     # aᵀPa is homogeneous, so the least aᵀPa + (Σa − 1)² over a ≥ 0 is a multiple of the answer.

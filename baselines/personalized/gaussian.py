@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy, linear, one_hot
 
 from benchmark.federation import Context, Network
 from benchmark.federation.context import require_finite
-from benchmark.precision import full_precision
+from benchmark.precision import full_precision, in_64_bits
 from data_modules.samples import Array
 
 EPSILON = 1e-4
@@ -60,14 +60,14 @@ def with_gaussian_head(network: Network, context: Context) -> Network:
 
 def class_priors(labels: Tensor, classes: int) -> Tensor:
     """Uniform if there are no labels."""
-    priors = labels.bincount(minlength=classes).double() / max(1, len(labels)) + EPSILON
+    priors = in_64_bits(labels.bincount(minlength=classes)) / max(1, len(labels)) + EPSILON
     return priors / priors.sum()
 
 
 def shrunk(covariance: Tensor) -> Tensor:
     """(1 − ε)Σ + ε(tr Σ / d)I in float64, which is invertible even where Σ is not."""
     require_finite(covariance, "the features' covariance")
-    sigma = covariance.double()
+    sigma = in_64_bits(covariance)
     scale = sigma.diagonal().mean().clamp(min=1e-12)
     return (1 - EPSILON) * sigma + EPSILON * scale * torch.eye(len(sigma), device=sigma.device)
 

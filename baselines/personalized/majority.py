@@ -23,7 +23,7 @@ class MajorityClient(Client):
 
     def deploy(self, deployment: Message) -> None:
         priors = class_priors(self.examples.labels, self.context.num_classes)
-        self.model.log_priors = priors.log().float()
+        self.model.log_priors = priors.log().to(self.model.log_priors)
 
 
 class IdleAggregator(Aggregator):

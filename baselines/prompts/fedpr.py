@@ -11,6 +11,7 @@ from baselines.prompts.base import PromptedNetwork
 from benchmark.backbones.frozen import FrozenNetwork
 from benchmark.config import Count, tunable
 from benchmark.federation import Context, Method, Settings
+from benchmark.precision import in_64_bits
 
 
 class FedPrSettings(Settings):
@@ -36,7 +37,7 @@ def null_projector(prompts: Tensor, settings: FedPrSettings) -> Tensor:
     """Π for each layer."""
     width = prompts.shape[-1]
     kept = width - int((1 - settings.null_share) * width)
-    rising: Tensor = torch.linalg.eigh(prompts.mT.double() @ prompts.double()).eigenvectors
+    rising: Tensor = torch.linalg.eigh(in_64_bits(prompts.mT) @ in_64_bits(prompts)).eigenvectors
     projector = (rising[..., :kept] @ rising[..., :kept].mT).to(prompts)
     return projector / kept**0.5 if settings.unit_projector else projector
 

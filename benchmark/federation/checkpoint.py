@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.utils._pytree import tree_map_only
 
 from data_modules.support.files import write_bytes
 
@@ -28,8 +29,15 @@ def load_checkpoint(path: Path, device: torch.device) -> dict[str, Any] | None:
         with zipfile.ZipFile(path) as archive:  # torch.load skips the archive's checksums
             if archive.testzip():
                 raise zipfile.BadZipFile
-        state: dict[str, Any] = torch.load(path, map_location=device, weights_only=True)
+        place = "cpu" if device.type == "mps" else device
+        state: dict[str, Any] = torch.load(path, map_location=place, weights_only=True)
+    except torch.OutOfMemoryError:
+        raise
     except (OSError, RuntimeError, zipfile.BadZipFile, pickle.UnpicklingError):
         log.warning("The checkpoint %s is damaged, so its run starts again.", path)
         return None
+    if device.type == "mps":  # which has no 64 bits
+        state = tree_map_only(
+            torch.Tensor, lambda t: t if t.dtype == torch.float64 else t.to(device), state
+        )
     return state

@@ -5,6 +5,8 @@ import hashlib
 import torch
 from torch import Tensor, nn
 
+from benchmark.precision import in_64_bits
+
 Weights = dict[str, Tensor]
 
 
@@ -13,23 +15,23 @@ class RunningMean:
 
     def __init__(self) -> None:
         self._sums: Weights = {}
-        self._dtypes: dict[str, torch.dtype] = {}
+        self._kinds: dict[str, tuple[torch.dtype, torch.device]] = {}
         self._total = 0.0
 
     def add(self, weights: Weights, share: float = 1.0) -> None:
         for name, tensor in weights.items():
             if name not in self._sums:
-                self._sums[name] = torch.zeros_like(tensor, dtype=torch.float64)
-                self._dtypes[name] = tensor.dtype
-            self._sums[name].add_(tensor, alpha=share)
+                self._sums[name] = in_64_bits(torch.zeros_like(tensor))
+                self._kinds[name] = tensor.dtype, tensor.device
+            self._sums[name].add_(tensor.cpu() if tensor.is_mps else tensor, alpha=share)
         self._total += share
 
     def result(self) -> Weights:
         """Integer tensors, such as BatchNorm's batch counter, are rounded."""
         mean = {}
-        for name, dtype in self._dtypes.items():
+        for name, (dtype, device) in self._kinds.items():
             exact = self._sums[name] / self._total
-            mean[name] = (exact if dtype.is_floating_point else exact.round()).to(dtype)
+            mean[name] = (exact if dtype.is_floating_point else exact.round()).to(dtype).to(device)
         return mean
 
 

@@ -7,7 +7,7 @@ from benchmark.records import published
 from benchmark.records.store import RecordStore
 from benchmark.training.job import Job
 
-DEVICES, PRECISIONS = ("cpu", "cuda"), (None, "bf16-mixed")
+DEVICES, PRECISIONS = ("cpu", "cuda", "mps"), (None, "bf16-mixed")
 
 
 def as_finished(job: Job, folder: RecordStore, keeps_precision: bool) -> Job:

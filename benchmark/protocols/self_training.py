@@ -10,6 +10,7 @@ from benchmark.federation import Client
 from benchmark.federation.examples import Examples
 from benchmark.federation.pool import logits_of
 from benchmark.federation.weights import trainable
+from benchmark.precision import in_64_bits
 
 ROUNDS = 2
 
@@ -19,9 +20,10 @@ def self_trained_logits(client: Client, target: Examples, share: float) -> Tenso
     by the model. `target`'s own labels are not read."""
     blank = torch.zeros(len(target.inputs), dtype=torch.long, device=target.inputs.device)
     unlabelled = Examples(target.inputs, blank, target.prepare)
-    confidence, guesses = logits_of(client, unlabelled).double().log_softmax(1).max(1)
+    confidence, guesses = in_64_bits(logits_of(client, unlabelled)).log_softmax(1).max(1)
     surest = confidence.argsort(descending=True, stable=True)[: math.ceil(share * len(blank))]
-    guessed = replace(unlabelled, inputs=target.inputs[surest], labels=guesses[surest])
+    labels = guesses[surest].to(target.labels.device)
+    guessed = replace(unlabelled, inputs=target.inputs[surest], labels=labels)
     if trainable(client.model):
         for _ in range(ROUNDS):
             Client(client.model, client.context, client.index, guessed).fit()

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from benchmark.precision import in_64_bits
 from benchmark.randomness import keyed_rng
 
 UNIT = 2**32
@@ -14,7 +15,8 @@ UNIT = 2**32
 
 
 def masked(values: Tensor, client: int, participants: list[int], key: tuple[int, ...]) -> Tensor:
-    encoded, whole = (values.double() * UNIT).round().long(), np.iinfo(np.int64)
+    encoded = (in_64_bits(values) * UNIT).round().long().to(values.device)
+    whole = np.iinfo(np.int64)
     for other in participants:
         if other != client:
             rng = keyed_rng(*key, "mask", *sorted((client, other)))
@@ -25,4 +27,4 @@ def masked(values: Tensor, client: int, participants: list[int], key: tuple[int,
 
 def decoded(total: Tensor) -> Tensor:
     """Of the sum of every participant's masked values."""
-    return (total.double() / UNIT).float()
+    return (in_64_bits(total) / UNIT).float().to(total.device)
