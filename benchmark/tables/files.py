@@ -9,7 +9,7 @@ import yaml
 from benchmark.config import RunSettings, validated
 from benchmark.limits import MOST_TABLE_DEPTH
 from benchmark.tables.budgets import BUDGETS, Budget
-from benchmark.tables.parsing import read_yaml
+from benchmark.tables.parsing import read_shipped_yaml, read_yaml
 from benchmark.tables.spec import Column, Family, Row, Table, merged_keys
 from benchmark.tables.tuned import searched_tables
 from data_modules.errors import InputError, unknown
@@ -66,7 +66,7 @@ def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
 @cache
 def _shipped(path: Path) -> object:
     """Parsed once, since dozens of tables extend a few."""
-    return read_yaml(path)
+    return read_shipped_yaml(path)
 
 
 def _builtin_files() -> dict[str, Path]:

@@ -27,7 +27,7 @@ NEVER_NULL = NAMED_BY_THE_USER | {
 TAG = "tag:yaml.org,2002:"
 
 
-class _Loader(yaml.SafeLoader):
+class _Constructor(yaml.constructor.SafeConstructor):
     """`off`, `no` and dates stay words, and a key may not be given twice."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -46,8 +46,22 @@ class _Loader(yaml.SafeLoader):
         return {"true": True, "false": False}.get(node.value.lower(), node.value)
 
 
-_Loader.add_constructor(f"{TAG}bool", _Loader.construct_yaml_bool)
-_Loader.add_constructor(f"{TAG}timestamp", yaml.SafeLoader.yaml_constructors[f"{TAG}str"])
+class _Loader(_Constructor, yaml.SafeLoader):
+    pass
+
+
+class _QuickLoader(_Constructor, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Several times faster where PyYAML has libyaml, but its errors do not show the line."""
+
+
+for _loader in (_Loader, _QuickLoader):
+    _loader.add_constructor(f"{TAG}bool", _Constructor.construct_yaml_bool)
+    _loader.add_constructor(f"{TAG}timestamp", yaml.SafeLoader.yaml_constructors[f"{TAG}str"])
+
+
+def read_shipped_yaml(path: Path) -> Any:
+    """One of the suite's own files, all of which a single run reads before it starts."""
+    return _with_plain_keys(yaml.load(read_text(path), _QuickLoader), keep=False)
 
 
 def read_yaml(path: Path) -> Any:

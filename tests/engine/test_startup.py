@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+from benchmark.tables.files import FOLDER
+from benchmark.tables.parsing import read_shipped_yaml, read_yaml
+
 STARTED = """
 import gc, sys
 from benchmark.startup import preload
@@ -35,3 +38,8 @@ def test_start_up_leaves_slow_libraries_for_whoever_needs_them():
 def test_a_large_batchs_memory_is_not_asked_of_the_kernel_again():
     first, *_, last = map(int, subprocess.check_output([sys.executable, "-c", FAULTS]).split())
     assert last < first / 10
+
+
+def test_the_quick_reader_agrees_with_the_careful_one_on_the_suites_tables():
+    paths = list(FOLDER.glob("*.yaml"))
+    assert paths and list(map(read_shipped_yaml, paths)) == list(map(read_yaml, paths))
