@@ -43,6 +43,7 @@ if TYPE_CHECKING:  # for editors
         zeros_like,
     )
     from benchmark.models.model import Model
+    from benchmark.precision import full_precision, in_64_bits
     from benchmark.randomness import keyed_rng
     from data_modules.errors import InputError
     from data_modules.generated.dead_leaves import dead_leaves
@@ -73,6 +74,7 @@ _NAMES = {
     "benchmark.federation.optimizers": "make_optimizer",
     "benchmark.federation.segmentation": "class_features",
     "benchmark.federation.weights": "batch_norm_keys load_weights trainable zeros_like",
+    "benchmark.precision": "full_precision in_64_bits",
     "benchmark.randomness": "keyed_rng",
     "data_modules.generated.dead_leaves": "dead_leaves",
     "data_modules.samples": "Array",

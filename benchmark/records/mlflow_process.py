@@ -19,11 +19,15 @@ def started(folder: Path) -> Iterator[None]:
     from loky.backend import get_context
 
     global executor
-    if executor:
+    own = None
+    with suppress(OSError, NotImplementedError):  # without semaphores, MLflow stays in this process
+        if not executor:
+            own = ProcessPoolExecutor(1, get_context("loky"), _prepare, (os.getpid(),))
+    if not own:
         yield
         return
-    with ProcessPoolExecutor(1, get_context("loky"), _prepare, (os.getpid(),)) as executor:
-        executor.submit(_load, Path(folder))
+    with own as executor:
+        own.submit(_load, Path(folder))
         try:
             yield
         finally:

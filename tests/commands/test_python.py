@@ -50,7 +50,7 @@ def defined(source=CELL):
 def test_each_flag_is_a_keyword(command):
     parameters = inspect.signature(getattr(api, command.__name__)).parameters
     [options] = get_args(parameters["options"].annotation)
-    flags = inspect.signature(command).parameters.keys() - {"context", "as_json"}
+    flags = inspect.signature(command).parameters.keys() - {"context", "as_json", "yes"}
     assert flags <= {*parameters, *options.__annotations__}
 
 
