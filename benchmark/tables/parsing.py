@@ -54,6 +54,7 @@ class _QuickLoader(_Constructor, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
     """Several times faster where PyYAML has libyaml, but its errors do not show the line."""
 
 
+_loader: Any
 for _loader in (_Loader, _QuickLoader):
     _loader.add_constructor(f"{TAG}bool", _Constructor.construct_yaml_bool)
     _loader.add_constructor(f"{TAG}timestamp", yaml.SafeLoader.yaml_constructors[f"{TAG}str"])
