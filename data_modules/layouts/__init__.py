@@ -9,7 +9,7 @@ from data_modules.image_files import images_in
 from data_modules.layouts import arrays, folders, lists
 from data_modules.layouts.listing import Listing, read
 from data_modules.layouts.manifest import read_manifest
-from data_modules.support.files import signature, subfolders
+from data_modules.support.files import short_hash, signature, subfolders
 from data_modules.support.names import alphabetical
 
 Source = Listing | arrays.Files
@@ -64,7 +64,10 @@ def read_domain(folder: Path, published: bool = False) -> CachedDomain:
 
 
 def read_listing(listing: Listing, published: bool = True) -> CachedDomain:
-    return decode_once(signature(listing.paths()), lambda: read(listing, published))
+    # A list may give the same files other labels or splits.
+    labels = {split: [str(label) for _, label in pairs] for split, pairs in listing.splits.items()}
+    key = short_hash([signature(listing.paths()), labels])
+    return decode_once(key, lambda: read(listing, published))
 
 
 def _in_order(domains: dict[str, Source], notes: list[str]) -> Contents:

@@ -18,7 +18,7 @@ from data_modules.masks import MASK_CLASSES, read_masks
 from data_modules.pixels import SIXTEEN_BITS, ValueRange
 from data_modules.samples import Domain, Images, Samples
 from data_modules.splits import with_test_splits
-from data_modules.support.files import cache_directory, short_hash
+from data_modules.support.files import cache_directory, file_digest, remembered, short_hash
 from data_modules.support.names import canonical, merged_names, natural_order
 
 DECODED_BYTES = 2 * 2**30
@@ -70,8 +70,7 @@ def decode(listing: Listing, published: bool = False, scale: ValueRange | None =
         if len(pairs) * 3 * side**2 > DECODED_BYTES:
             cache = os.fsencode(f"{cache_directory()}{os.sep}")
             stored = np.array([os.fsencode(path.absolute()).removeprefix(cache) for path in paths])
-            unusual = [] if scale in (None, SIXTEEN_BITS) else [scale]
-            identity = short_hash([*map(_identity, paths), *unusual])
+            identity = _identity(paths, scale, published)
             return LazyImages.on(ImageFiles(stored, side, scale), identity)
         if published:
             return np.stack([read_published_image(path, side) for path in paths])
@@ -85,6 +84,12 @@ def decode(listing: Listing, published: bool = False, scale: ValueRange | None =
     return Domain(splits, tuple(classes) or MASK_CLASSES, notes, scale)
 
 
-def _identity(path: Path) -> str:
-    """Stands for the content of a file that is not read."""
-    return short_hash([path.name, path.stat().st_size])
+def _identity(paths: list[Path], scale: ValueRange | None, published: bool) -> str:
+    """Of images that stay in their files. A published dataset goes by its files' names and sizes,
+    as its runs elsewhere do, for as long as their content is what was first read under them."""
+    unusual = [] if scale in (None, SIXTEEN_BITS) else [scale]
+    content = short_hash([*map(file_digest, paths), *unusual])
+    if not published:
+        return content
+    listed = short_hash([*(short_hash([p.name, p.stat().st_size]) for p in paths), *unusual])
+    return listed if remembered(listed, lambda: content) == content else content

@@ -4,14 +4,15 @@ from functools import partial
 from pathlib import Path
 
 from data_modules import archives
-from data_modules.cache import CachedDomain, decode_once
+from data_modules.cache import CachedDomain
 from data_modules.download import RemoteFile
 from data_modules.errors import InputError, UnavailableError
+from data_modules.layouts import read_listing
 from data_modules.layouts.listing import Listing, Pairs, read
 from data_modules.photographs.base import Photographs, Published, on_hub
 from data_modules.published import Source
 from data_modules.samples import Domain
-from data_modules.support.files import read_text, signature
+from data_modules.support.files import read_text
 
 SITE = "https://csr.bu.edu/ftp/visda/2019/multi-source"
 SPLITS = ("train", "test")
@@ -98,8 +99,7 @@ class DomainNet(Photographs):
             for place in (".", "splits", "txt"):
                 lists = [folder.parent / place / f"{domain.lower()}_{s}.txt" for s in SPLITS]
                 if all(path.is_file() for path in lists):
-                    key = signature([folder, *lists])
-                    return decode_once(key, partial(_listed, folder, lists))
+                    return read_listing(_listed(folder, lists))
         return super().unpacked(domain)
 
     def reads_list(self, path: Path) -> bool:
@@ -108,10 +108,10 @@ class DomainNet(Photographs):
     def _from_archive_and_lists(self, domain: str, paths: list[Path]) -> Domain:
         if not (folder := self.find_domain(domain, [archives.unpacked(paths[:1])])):
             raise UnavailableError(f"{paths[0].name} does not hold it")
-        return _listed(folder, paths[1:])
+        return read(_listed(folder, paths[1:]), published=True)
 
 
-def _listed(folder: Path, lists: list[Path]) -> Domain:
+def _listed(folder: Path, lists: list[Path]) -> Listing:
     """A line is `<domain>/<class>/<file> <label>`. Classes go by name, since copies number them
     differently."""
     splits: dict[str, Pairs] = {}
@@ -123,4 +123,4 @@ def _listed(folder: Path, lists: list[Path]) -> Domain:
         if not files:
             raise InputError(f"{path} is empty.")
         splits[split] = [(file, file.parent.name) for file in files]
-    return read(Listing(folder, splits), published=True)
+    return Listing(folder, splits)

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import logging
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +13,7 @@ from tempfile import TemporaryDirectory
 from data_modules.errors import InputError, WriteError
 from data_modules.support.names import canonical
 
+log = logging.getLogger("fedshift")
 LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
@@ -84,11 +87,29 @@ def file_digest(path: Path, algorithm: str = "sha256") -> str:
 
 
 def content_digest(path: Path) -> str:
-    """Of a file, or of the names and sizes of the files in a folder."""
-    if path.is_file():
-        return file_digest(path)[:16]
-    files = sorted(file for file in path.rglob("*") if file.is_file())
-    return short_hash([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files])
+    """Of a file, or of the names and contents of a folder's files. They are read only once for
+    each of their versions."""
+    files = [f for f in (files_under(path) if path.is_dir() else [path]) if f.is_file()]
+
+    def digest() -> str:
+        if path.is_file():
+            return file_digest(path)[:16]
+        return short_hash(
+            [(file.relative_to(path).as_posix(), file_digest(file)) for file in files]
+        )
+
+    return remembered(short_hash([str(path.absolute()), signature(files)]), digest)
+
+
+def remembered(key: str, digest: Callable[[], str]) -> str:
+    """The first digest that this cache was given under the key."""
+    memo = cache_directory() / "fingerprints" / key
+    if memo.exists() and not re.fullmatch(rb"[0-9a-f]{16}", memo.read_bytes()):
+        log.warning("%s is damaged and will be rebuilt.", memo)
+        memo.unlink(missing_ok=True)
+    if not memo.exists():
+        write_text(memo, digest())
+    return memo.read_text()
 
 
 def short_hash(value: object) -> str:
@@ -97,11 +118,14 @@ def short_hash(value: object) -> str:
 
 
 def signature(paths: Iterable[Path]) -> str:
-    """Changes when any of the files does, without reading them."""
+    """Changes when any of the files does, without reading them. Archives and copies set the time
+    of modification as they like, but nothing sets the inode or the time of its last change."""
     stats = (
         (str(path.absolute()), path.stat() if path.exists() else path.lstat()) for path in paths
     )
-    return short_hash([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats])
+    return short_hash(
+        [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in stats]
+    )
 
 
 def entries(folder: Path) -> list[Path]:
