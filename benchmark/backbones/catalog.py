@@ -1,12 +1,10 @@
 """Backbones by name."""
 
-from functools import cache
-
 from benchmark.backbones.backbone import Backbone
 from benchmark.backbones.cnn import cnn, cnn_emnist
 from benchmark.backbones.frozen import Frozen
-from benchmark.backbones.pretrained.catalog import find_encoder, find_pretrained
-from benchmark.backbones.pretrained.encoder import Access, Pretrained
+from benchmark.backbones.pretrained.catalog import find_pretrained
+from benchmark.backbones.pretrained.encoder import Access
 from benchmark.backbones.resnet import resnet10, resnet10_cifar, resnet50
 from benchmark.backbones.trained import OFFERS, FineTuned, FromScratch
 from benchmark.backbones.unet import unet
@@ -83,7 +81,6 @@ def backbone_name(spelling: str) -> str:
     return ours.get(canonical(spelling), spelling)
 
 
-@cache
 def find_backbone(
     name: str, encoder: str | None = None, access: Access = Access.LOOK, reads_images: bool = False
 ) -> Backbone:
@@ -91,5 +88,4 @@ def find_backbone(
         return Frozen.on(find_pretrained(encoder or "clip", access), reads_images)
     if name in from_scratch():
         return from_scratch()[name]
-    model = find_encoder(name, "backbone", tuple(descriptions()))
-    return FineTuned.on(Pretrained.fetch(model, access))
+    return FineTuned.on(find_pretrained(name, access, "backbone", tuple(descriptions())))

@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 import torch
 
-from benchmark.backbones.catalog import find_backbone
 from benchmark.backbones.pretrained import catalog
-from benchmark.backbones.pretrained.hub import weights_fingerprint
 from benchmark.federation.checkpoint import load_checkpoint
 from benchmark.training import run as training
 from data_modules.support import files
+from data_modules.support.files import content_digest
 from made_up import timeless
 
 needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
@@ -105,7 +104,6 @@ def test_a_truncated_checkpoint_is_named_and_its_run_starts_again(table, monkeyp
 def test_a_truncated_cache_file_is_named_and_rebuilt(fedshift, shapes, empty_cache, pattern):
     def run():
         catalog._fetched.cache_clear()  # as in a new process
-        find_backbone.cache_clear()
         words = "run --method linear-probe --encoder untrained-clip --budget smoke --force --json"
         return fedshift(words, "--dataset", shapes)
 
@@ -119,9 +117,9 @@ def test_a_truncated_cache_file_is_named_and_rebuilt(fedshift, shapes, empty_cac
 
 def test_a_truncated_fingerprint_changes_no_id(empty_cache, tmp_path):
     (weights := tmp_path / "weights").write_bytes(b"0123")
-    whole = weights_fingerprint(weights)
+    whole = content_digest(weights)
     truncate(next(empty_cache.glob("fingerprints/*")))
-    assert weights_fingerprint(weights) == whole
+    assert content_digest(weights) == whole
 
 
 class MakesAFolder:

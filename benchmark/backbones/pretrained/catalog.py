@@ -4,7 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from benchmark.backbones.pretrained.encoder import Access, Encoder, Pretrained
+from benchmark.backbones.pretrained.trained_with import OPEN_CLIP_FILE, TIMM_FILE
 from data_modules.errors import InputError
+from data_modules.support.files import signature
 from data_modules.support.names import canonical
 
 WEIGHT_SUFFIXES = (".safetensors", ".pt", ".pth", ".bin")
@@ -12,13 +14,23 @@ RECEIVED: dict[str, Pretrained] = {}
 """By name, the models that came with a job from another machine."""
 
 
-def find_pretrained(name: str, access: Access = Access.LOOK) -> Pretrained:
-    return RECEIVED.get(name) or _fetched(name, access)
+def find_pretrained(
+    name: str, access: Access = Access.LOOK, kind: str = "encoder", others: tuple[str, ...] = ()
+) -> Pretrained:
+    return RECEIVED.get(name) or _fetched(name, access, kind, others, _state(name))
 
 
 @cache
-def _fetched(name: str, access: Access) -> Pretrained:
-    return Pretrained.fetch(find_encoder(name), access)
+def _fetched(name: str, access: Access, kind: str, others: tuple[str, ...], _: str) -> Pretrained:
+    return Pretrained.fetch(find_encoder(name, kind, others), access)
+
+
+def _state(name: str) -> str:
+    """Of the user's files, which may change while a process, such as a notebook's, lives."""
+    places = (name, name.partition(":")[2]) if name.lower().endswith(WEIGHT_SUFFIXES) else ()
+    weights = [Path(place).expanduser() for place in places if place]
+    beside = [file.with_name(other) for file in weights for other in (OPEN_CLIP_FILE, TIMM_FILE)]
+    return signature(file for file in [*weights, *beside] if file.is_file())
 
 
 def find_encoder(name: str, kind: str = "encoder", others: tuple[str, ...] = ()) -> Encoder:
@@ -41,16 +53,19 @@ def find_encoder(name: str, kind: str = "encoder", others: tuple[str, ...] = ())
 
 def _from_file(name: str) -> Encoder:
     from open_clip import list_models
+    from timm import is_model
 
     from benchmark.backbones.pretrained.clip import clip_from_file
-    from benchmark.backbones.pretrained.timm_models import find_timm
+    from benchmark.backbones.pretrained.timm_models import IN_TRANSFORMERS_FORMAT, find_timm
 
     architecture, _, rest = name.partition(":")
-    file = Path(rest).expanduser().absolute()
-    if architecture in list_models():
-        encoder: Encoder | None = clip_from_file(file, architecture)
-    elif not (encoder := find_timm(architecture, file) if rest else None):
-        file = Path(name).expanduser().absolute()
+    is_clip = architecture in list_models()
+    is_timm = is_model(IN_TRANSFORMERS_FORMAT.get(architecture, architecture.removeprefix("timm/")))
+    file = Path(rest if is_clip or is_timm else name).expanduser().absolute()
     if not file.is_file():
         raise InputError(f"The encoder's weights, {file}, are not a file.")
-    return encoder or clip_from_file(file, None)
+    if is_clip or not is_timm:
+        return clip_from_file(file, architecture if is_clip else None)
+    if not (encoder := find_timm(architecture, file)):
+        raise InputError(f"timm knows no weights named {architecture}.")
+    return encoder

@@ -1,5 +1,6 @@
 """CLIP, through open_clip."""
 
+import json
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,18 +9,21 @@ from zipfile import ZipFile, is_zipfile
 
 import open_clip
 from open_clip.factory import load_state_dict
-from safetensors.torch import load_file
 from torch import nn
 
 from benchmark.backbones.pretrained import tiny_clip
 from benchmark.backbones.pretrained.encoder import Access, Encoder
 from benchmark.backbones.pretrained.hub import hub_file
 from benchmark.backbones.pretrained.towers import Towers
+from benchmark.backbones.pretrained.trained_with import OPEN_CLIP_FILE, open_clip_settings
 from data_modules.errors import InputError, UnavailableError
 from data_modules.transforms import CLIP_STATISTICS, Preprocess
 
 # Without the suffix, OpenAI's weights would get plain GELU, and only a warning.
 BY_PATCH_SIZE = {32: "ViT-B-32-quickgelu", 16: "ViT-B-16-quickgelu", 14: "ViT-L-14-quickgelu"}
+SIZES = {"embed_dim", "image_size", "patch_size", "layers", "width", "heads", "head_width"}
+FREE_KEYS = {*SIZES, "mlp_ratio", "patch_dropout", "quick_gelu"}
+"""With any other, `Towers` would not compute what the model was trained to."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +37,9 @@ class Clip(Encoder):
 
     def preprocess(self, image_size: int | None) -> Preprocess:
         """The towers are aligned at their own resolution only."""
-        return Preprocess(self._config()["vision_cfg"]["image_size"], *CLIP_STATISTICS, "bicubic")
+        return self.trained_with.preprocess(
+            self._config()["vision_cfg"].get("image_size", 224), *CLIP_STATISTICS
+        )
 
     def frozen(self, weights: Path, image_size: int) -> Towers:
         try:
@@ -54,6 +60,7 @@ class Clip(Encoder):
             embed_dim=vision["width"],
             depth=vision["layers"],
             num_heads=vision["width"] // vision.get("head_width", 64),
+            mlp_ratio=vision.get("mlp_ratio", 4.0),
             num_classes=config["embed_dim"],  # the head is the projection
             pre_norm=True,
             norm_layer=partial(nn.LayerNorm, eps=1e-5),
@@ -63,12 +70,12 @@ class Clip(Encoder):
         return model
 
     def _config(self) -> dict[str, Any]:
-        return dict(open_clip.get_model_config(self.architecture))
+        own = self.trained_with.model
+        return dict(json.loads(own) if own else open_clip.get_model_config(self.architecture))
 
     def _load(self, weights: Path) -> nn.Module:
-        clip: nn.Module = open_clip.create_model(
-            self.architecture, str(weights), require_pretrained=True
-        )
+        clip: nn.Module = open_clip.CLIP(**self._config())
+        open_clip.load_checkpoint(clip, str(weights))
         return clip
 
 
@@ -81,11 +88,6 @@ class TinyClip(Clip):
 
     def _config(self) -> dict[str, Any]:
         return tiny_clip.ARCHITECTURE
-
-    def _load(self, weights: Path) -> nn.Module:
-        clip: nn.Module = open_clip.CLIP(**self._config())
-        clip.load_state_dict(load_file(weights))
-        return clip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,9 +119,59 @@ def clip_from_file(file: Path, architecture: str | None) -> Clip:
             "opened. Use --encoder clip or clip-b16, or give open_clip_model.safetensors from "
             f"{CLIPS['clip'].repository} or {CLIPS['clip-b16'].repository} on the hub."
         )
-    architecture = architecture or BY_PATCH_SIZE.get(_patch_size(file), BY_PATCH_SIZE[32])
+    model, trained_with = open_clip_settings(file, *CLIP_STATISTICS)
+    named, architecture = architecture, architecture or _guessed(file, model)
+    usual = open_clip.get_model_config(architecture)
+    if named and model and bool(model.get("quick_gelu")) != bool(usual.get("quick_gelu")):
+        raise InputError(
+            f"{file.with_name(OPEN_CLIP_FILE)} gives these weights "
+            f"{'QuickGELU' if model.get('quick_gelu') else 'plain GELU'}, which {named} lacks. "
+            "Give the file without an architecture."
+        )
+    _require_plain(model or usual, file)
+    if model and model != usual:
+        trained_with = trained_with.model_copy(update={"model": json.dumps(model, sort_keys=True)})
+        architecture = named or _name_of(model)
     name, title = f"{architecture}:{file.name}", f"{architecture} from {file.name}"
-    return Clip(name=name, title=title, architecture=architecture, file=file)
+    return Clip(
+        name=name, title=title, architecture=architecture, file=file, trained_with=trained_with
+    )
+
+
+def _guessed(file: Path, model: dict[str, Any]) -> str:
+    """OpenAI's model of that patch size."""
+    patch = model["vision_cfg"].get("patch_size") if model else _patch_size(file)
+    if patch and not model and patch not in BY_PATCH_SIZE:
+        raise _unsupported(file, "it is none of OpenAI's vision transformers")
+    return BY_PATCH_SIZE.get(patch, BY_PATCH_SIZE[32])
+
+
+def _name_of(model: dict[str, Any]) -> str:
+    known = open_clip.list_models()
+    return next((name for name in known if open_clip.get_model_config(name) == model), "CLIP")
+
+
+def _require_plain(model: dict[str, Any], file: Path) -> None:
+    vision, text = model["vision_cfg"], model["text_cfg"]
+    if not isinstance(vision.get("layers", 0), int):
+        raise _unsupported(file, "its image tower is a ResNet")
+    top = {key: value for key, value in model.items() if key not in ("vision_cfg", "text_cfg")}
+    for given, usual in (
+        (vision, open_clip.CLIPVisionCfg),
+        (text, open_clip.CLIPTextCfg),
+        (top, 0),
+    ):
+        for key, value in given.items():
+            if key not in FREE_KEYS and value != getattr(usual, key, False):
+                raise _unsupported(file, f"it has {key} = {value}")
+
+
+def _unsupported(file: Path, cause: str) -> InputError:
+    return InputError(
+        f"{file} is a CLIP that cannot be used: {cause}. Those that work have a plain vision "
+        "transformer and CLIP's own text tower, such as ViT-B-32, ViT-B-16, ViT-L-14 and ViT-H-14, "
+        "with or without -quickgelu. Give one as ARCHITECTURE:FILE."
+    )
 
 
 def _patch_size(file: Path) -> int:

@@ -9,8 +9,9 @@ from typing import Self
 from torch import nn
 
 from benchmark.backbones.pretrained.fixed import Fixed
-from benchmark.backbones.pretrained.hub import weights_fingerprint
+from benchmark.backbones.pretrained.trained_with import USUAL, TrainedWith
 from data_modules.errors import InputError, UnavailableError
+from data_modules.support.files import content_digest, short_hash
 from data_modules.transforms import Preprocess
 
 
@@ -30,6 +31,7 @@ class Encoder(ABC):
     offers: frozenset[str]
     file: Path | None = None
     """The user's own weights."""
+    trained_with: TrainedWith = USUAL
 
     @abstractmethod
     def published_weights(self, access: Access) -> Path:
@@ -65,7 +67,10 @@ class Pretrained:
             weights = encoder.file or encoder.published_weights(access)
         except UnavailableError as reason:
             return cls(encoder, None, None, f"no weights for {encoder.title}: {reason}")
-        return cls(encoder, weights, weights_fingerprint(weights), None)
+        fingerprint = content_digest(weights)
+        if encoder.trained_with != USUAL:
+            fingerprint = short_hash([fingerprint, encoder.trained_with.model_dump()])
+        return cls(encoder, weights, fingerprint, None)
 
     def image_model(self, image_size: int) -> nn.Module:
         return self.encoder.image_model(self._weights(), image_size)

@@ -1,11 +1,9 @@
 """Pretrained weights from the Hugging Face hub or its local cache."""
 
 import logging
-import re
 from pathlib import Path
 
 from data_modules.errors import UnavailableError
-from data_modules.support.files import cache_directory, file_digest, signature, write_text
 
 log = logging.getLogger("fedshift")
 PROBE_SECONDS = 10
@@ -27,14 +25,3 @@ def hub_file(repository: str, filename: str, offline: bool) -> Path:
         status = getattr(getattr(fault, "response", None), "status_code", None)
         cause = f"answered {status}" if status else "cannot be reached"
         raise UnavailableError(f"{repository} is not in the cache, and the hub {cause}") from fault
-
-
-def weights_fingerprint(path: Path) -> str:
-    """A digest of the file's content, computed once for each version of the file."""
-    memo = cache_directory() / "fingerprints" / signature([path])
-    if memo.exists() and not re.fullmatch(rb"[0-9a-f]{16}", memo.read_bytes()):
-        log.warning("%s is damaged and will be rebuilt.", memo)
-        memo.unlink(missing_ok=True)
-    if not memo.exists():
-        write_text(memo, file_digest(path)[:16])
-    return memo.read_text()

@@ -14,7 +14,8 @@ from torch import Tensor, nn
 
 from benchmark.backbones.pretrained.encoder import Access, Encoder
 from benchmark.backbones.pretrained.hub import hub_file
-from data_modules.errors import UnavailableError
+from benchmark.backbones.pretrained.trained_with import TIMM_FILE, USUAL, timm_settings
+from data_modules.errors import InputError, UnavailableError
 from data_modules.transforms import Preprocess
 
 LARGEST_DEFAULT_SIZE = 224  # no image is stored larger
@@ -59,7 +60,7 @@ class Timm(Encoder):
         card = _card(self.architecture)
         size = image_size or min(card.input_size[-1], LARGEST_DEFAULT_SIZE)
         patch = int(found[1]) if (found := re.search(r"patch(\d+)", self.architecture)) else 1
-        return Preprocess(max(patch, size - size % patch), card.mean, card.std, "bicubic")
+        return self.trained_with.preprocess(max(patch, size - size % patch), card.mean, card.std)
 
     def image_model(self, weights: Path, image_size: int) -> nn.Module:
         size = {"img_size": image_size} if _card(self.architecture).fixed_input_size else {}
@@ -87,6 +88,10 @@ def find_timm(name: str, file: Path | None = None) -> Timm | None:
     if card is None:
         return None
     architecture = f"{card.architecture}.{card.tag}" if card.tag else card.architecture
+    tag, trained_with = timm_settings(file, card.mean, card.std) if file else ("", None)
+    if file and not trained_with and "." not in name and name not in IN_TRANSFORMERS_FORMAT:
+        _require_one_reading(card.architecture, file)
+    _require_its_activation(card.architecture, tag or card.tag)
     if file:
         name, title = f"{name}:{file.name}", f"{name} from {file.name}"
     else:
@@ -98,7 +103,35 @@ def find_timm(name: str, file: Path | None = None) -> Timm | None:
         "batch-norm": any(isinstance(module, nn.BatchNorm2d) for module in model.modules()),
     }
     offers = frozenset(kind for kind, offered in kinds.items() if offered)
-    return Timm(name=name, title=title, offers=offers, file=file, architecture=architecture)
+    return Timm(
+        name=name,
+        title=title,
+        offers=offers,
+        file=file,
+        architecture=architecture,
+        trained_with=trained_with or USUAL,
+    )
+
+
+def _require_its_activation(architecture: str, tag: str | None) -> None:
+    """timm only notes that weights need another model than the one which it lists them under."""
+    name = f"{architecture}.{tag}"
+    notes = _card(name).notes if timm.list_pretrained(name) else None
+    if "quickgelu" in str(notes).lower() and "quickgelu" not in architecture:
+        right = name.replace("_clip_", "_clip_quickgelu_")
+        raise InputError(f"{name} has plain GELU, and its weights need QuickGELU. Give {right}.")
+
+
+def _require_one_reading(architecture: str, file: Path) -> None:
+    """Without a tag, timm would take its default weights' preprocessing for the file's."""
+    cards = {name: _card(name) for name in timm.list_pretrained(f"{architecture}.*")}
+    readings = {(c.mean, c.std): name for name, c in reversed(cards.items())}
+    if len(readings) > 1:
+        raise InputError(
+            f"{architecture}'s published weights differ in their preprocessing, and nothing says "
+            f"which {file.name} needs. Put timm's {TIMM_FILE} beside it, or give the tag of "
+            f"weights like them, as in {' or '.join(f'{name}:FILE' for name in readings.values())}."
+        )
 
 
 def nearest_timm_name(name: str, others: list[str]) -> str | None:
