@@ -21,7 +21,7 @@ each_table = failed=; for table in $(sort $(1)); do \
 
 .PHONY: help install install-dev table1-digit $(TABLE_IDS) $(PAPERS) smoke-all compare tune audit report publish ui
 .PHONY: test test-slow lint regress planted-bugs test-kills test-cluster test-pages test-docs test-install
-.PHONY: test-lowest test-real-data reference bench bench-precision bench-gpu bench-scale bench-fed-dip
+.PHONY: test-lowest test-real-data reference shipped bench bench-precision bench-gpu bench-scale bench-fed-dip
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-23s %s\n", $$1, $$2}' Makefile
@@ -167,6 +167,9 @@ test-lowest: ## Run the tests with every dependency at its lower bound, in a sec
 
 reference: $(INSTALLED) ## Write docs/reference.md and docs/classes.md from the code
 	$(BIN)/python tools/reference.py
+
+shipped: $(INSTALLED) ## Record the methods' present code as the shipped code, whose runs are reused
+	$(BIN)/python -c 'from benchmark.registry.edits import ship; ship()'
 
 test-real-data: $(TEST_TOOLS) ## Run the checks on real data. Needs DATA=
 	FEDSHIFT_REAL_DATA=$(call quote,DATA) $(BIN)/pytest -q -rs -m real_data

@@ -13,7 +13,7 @@ from benchmark.models.model import Model
 from benchmark.records.mlflow_store import MlflowStore, require_mlflow
 from benchmark.records.record import Record
 from benchmark.records.store import RecordStore
-from benchmark.registry.methods import name_of
+from benchmark.registry.methods import forget_changed_files, name_of
 from data_modules.errors import InputError
 from data_modules.support.files import offline_by_default
 
@@ -66,6 +66,7 @@ def export(
 
 
 def _sources(method: Method | Name | None, encoder: Name | None, offline: bool) -> Sources:
+    forget_changed_files()
     return Sources(name_of(method) if method else None, str(encoder) if encoder else None, offline)
 
 

@@ -14,8 +14,10 @@ from benchmark.backbones.pretrained.encoder import Access
 from benchmark.config import RunConfig
 from benchmark.federation import Context, Method, Network, Weights
 from benchmark.randomness import keyed
-from benchmark.registry.methods import find_method
+from benchmark.registry.methods import MethodEntry, find_method
+from benchmark.registry.syntax import syntax_digest
 from data_modules.errors import InputError
+from data_modules.support.files import short_hash
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Card(BaseModel):
     clients: int
     method_file: str | None
     """Its name, if the method is a user's."""
+    method_source: str | None = None
+    """A digest of that file and of what it imports."""
     changes_network: bool = Field(False, alias="own_network")
     """Whether the method changes the backbone's network, and so is needed to build it."""
     pretrained_fingerprint: str | None
@@ -52,19 +56,25 @@ class Card(BaseModel):
                 f"This model needs its method's file or object. Give the path of "
                 f"{self.method_file}, or the object, as the method."
             )
-        method = find_method(sources.method or self.config.method).method
+        entry = find_method(sources.method or self.config.method)
+        method, source = entry.method, source_of(entry)
         if method.name != self.config.method:
             raise InputError(f"The run's method is {self.config.method}, not {method.name}.")
+        if source and self.method_source not in (None, source):
+            raise InputError(
+                f"{self.method_file} builds this model's network, and has changed since the model "
+                "was exported. Give the file as it was then."
+            )
         return method
 
     def backbone(self, sources: Sources) -> Backbone:
         config, access = self.config, Access.OFFLINE if sources.offline else Access.DOWNLOAD
-        names = (
+        name, encoder = (
             (FROZEN, sources.encoder or config.encoder)
             if config.encoder
             else (sources.encoder or config.backbone, None)
         )
-        backbone = find_backbone(*names, access, self.needs_pixels)
+        backbone = find_backbone(name, encoder, access, self.needs_pixels)
         if backbone.unavailable or backbone.fingerprint != self.pretrained_fingerprint:
             why = backbone.unavailable or "the weights found here are others"
             raise InputError(
@@ -90,6 +100,12 @@ class Card(BaseModel):
         )
         with keyed(self.config.seed, "initialize"):
             return method.network(network, context)
+
+
+def source_of(entry: MethodEntry) -> str | None:
+    """Unlike its version, this is the same in every Python that the model may be taken to."""
+    files = {file for file in entry.files.values() if file.suffix == ".py"}
+    return short_hash(sorted(syntax_digest(f.read_bytes()) for f in files)) if files else None
 
 
 def all_tensors(network: nn.Module) -> Weights:

@@ -14,7 +14,8 @@ from benchmark.federation import Method, Weights
 from benchmark.federation.checkpoint import load_checkpoint
 from benchmark.federation.hooks import SCORING, overridden
 from benchmark.federation.weights import load_weights
-from benchmark.models.card import Card, Sources, all_tensors
+from benchmark.models.card import Card, Sources, all_tensors, source_of
+from benchmark.models.same_run import require_same_clients, require_same_code
 from benchmark.randomness import threads
 from benchmark.records.record import Record
 from benchmark.records.store import RecordStore
@@ -60,6 +61,8 @@ def scored_models(
             "--force."
         )
     method = card.method(sources)
+    require_same_code(record, reference := sources.method or method.name)
+    card.method_source = source_of(entry := find_method(reference))
     if overridden(method.client) & SCORING:
         raise InputError(
             f"{method.name} predicts in its client. To export it, move that into its network's "
@@ -83,7 +86,6 @@ def scored_models(
         yield card, all_tensors(network)
         return
 
-    entry = find_method(sources.method or method.name)
     job = Job(
         config=card.config,
         method_reference=entry.reference,
@@ -92,6 +94,7 @@ def scored_models(
         data=_same_data(record, dataset, data_root, sources.offline),
         device=CPU,
     )
+    require_same_clients(record, job)
     with threads():
         federation = Run(job, store).federation
         if not (state := load_checkpoint(path, CPU)):

@@ -15,6 +15,7 @@ from benchmark.planning.request import Request
 from benchmark.planning.rows import Point
 from benchmark.planning.settings import Layer, Origins, file_layers, last_value, layers_of, merged
 from benchmark.protocols import PROTOCOLS, Protocol, find_protocol
+from benchmark.records.record import EDITED
 from benchmark.registry.methods import MethodEntry, find_method
 from benchmark.tables.budgets import Budget
 from benchmark.tables.spec import Column, Family, Row, Table, merged_keys
@@ -73,7 +74,8 @@ class RowPlan:
 
     @property
     def caveat(self) -> str | None:
-        return self.method.caveat(self.method.settings(**self.config.hyperparameters))
+        own = self.method.caveat(self.method.settings(**self.config.hyperparameters))
+        return ", ".join(filter(None, [own, EDITED * self.entry.is_edited])) or None
 
     def with_layer(self, name: str, values: dict[str, Any]) -> Self:
         """`values` are by a setting's name, or by METHOD.KEY."""
@@ -127,6 +129,8 @@ def plan_row(
         content_digest(v) for _, v in (*asked, *hyperparameters) if isinstance(v, Path)
     ]
     reasons = [unfit, backbone.unavailable, *(other.unavailable for other in others)]
+    rates = [*files[0], *files[1], Layer("budget", budget.settings)]
+    rates += [layer for layer in layers if layer.name == "optimizer"]
     return RowPlan(
         row=row,
         point=point,
@@ -148,7 +152,7 @@ def plan_row(
         substitutes={name: _without_folders(m) for name, m in substitutes.items()} | swapped,
         reported_model=(None if substitutes or not family else family.reported) or backbone.title,
         models=(asked.backbone, asked.encoder),
-        table_lr=float(last_value("lr", [*files[0], *files[1], Layer("budget", budget.settings)])),
+        table_lr=float(last_value("lr", rates)),
         fixed=frozenset([*request.run_settings, *row.fixed, *method.requires, *set_by]),
     )
 

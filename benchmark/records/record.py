@@ -4,9 +4,11 @@ from pathlib import Path
 from statistics import stdev
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 Status = Literal["done", "diverged", "failed", "not-run"]
+EDITED = "code changed"
+"""The caveat of a run whose method is not the one that was shipped under its name."""
 SIZES = ("train", "test", "validation_from", "never_sampled", "notes")
 CONFIG_KEYS = [
     *("method", "dataset", "protocol", "budget", "seed", "device", "hyperparameters", "rounds"),
@@ -20,6 +22,13 @@ class Scores(BaseModel):
     scores: dict[str, float]
     mean: float
     validation_mean: float
+    by_client: dict[str, dict[str, float]] = {}
+    """Where a domain's score is the mean of several clients' models: by domain, each client's."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Most runs have none, and it would be written twice for every round."""
+        return {key: value for key, value in dump(self).items() if value or key != "by_client"}
 
 
 class Evaluation(Scores):

@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -13,6 +13,7 @@ from types import ModuleType
 
 from benchmark.faults import SUITE_PACKAGES, describe, is_a_stop
 from benchmark.federation import Method
+from benchmark.registry import edits
 from benchmark.registry.combining import combined
 from benchmark.registry.objects import object_digest
 from benchmark.registry.source_files import code_digest, imported_files
@@ -28,11 +29,19 @@ class MethodEntry:
     reference: str
     """What finds it again, in another process."""
     version: str
-    """Changes when its results may: the declared revision, or a hash of a user's source."""
+    """Changes when its results may: the declared revision, or a hash of a user's source; and a
+    hash of any edits to the suite's code."""
     files: dict[str, Path] = field(default_factory=dict)
     """A user's source, by module name."""
     is_object: bool = False
     """Whether it has no file, so that no other process can find it."""
+    uses: frozenset[str] = frozenset()
+    """The suite's modules that define it, or that its source imports."""
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the suite's code that it runs is not the code that was shipped."""
+        return edits.MARK in self.version
 
 
 _OBJECTS: dict[str, MethodEntry] = {}
@@ -48,8 +57,10 @@ def find_method(name: str) -> MethodEntry:
     if first:
         return _combined(find_method("+".join(first)), find_method(last))
     if name.endswith(".py"):
-        return _from_file(Path(name).expanduser().resolve())
-    return _OBJECTS.get(name) or look_up("method", name, _installed())
+        found = _from_file(Path(name).expanduser().resolve())
+    else:
+        found = _OBJECTS.get(name) or look_up("method", name, _installed())
+    return replace(found, version=found.version + edits.suffix(found.method, found.uses))
 
 
 def parts_of(name: str) -> list[str]:
@@ -77,9 +88,8 @@ def name_of(method: Method | str | Path) -> str:
         return str(method)
     installed = {canonical(name): other for name, other in installed_methods().items()}
     if canonical(method.name) not in installed:
-        _OBJECTS[method.name] = MethodEntry(
-            method, method.name, object_digest(method), is_object=True
-        )
+        digest, uses = object_digest(method)
+        _OBJECTS[method.name] = MethodEntry(method, method.name, digest, {}, True, uses)
     elif installed[canonical(method.name)] is not method:
         raise InputError(f"The name '{method.name}' is taken. Give your method another.")
     return method.name
@@ -91,6 +101,7 @@ def installed_methods() -> dict[str, Method]:
 
 def forget_changed_files() -> None:
     """For a process, such as a notebook's, that outlives an edit to a method's file."""
+    edits.refuse_stale_process()
     for path, found in list(_LOADED.items()):
         if code_digest(found.files) != found.version:
             _HELPERS.update(_LOADED.pop(path).files)
@@ -106,15 +117,15 @@ def _combined(base: MethodEntry, addition: MethodEntry) -> MethodEntry:
 def _installed() -> dict[str, MethodEntry]:
     """Another package's methods are run again whenever its source changes."""
     found: dict[str, MethodEntry] = {}
+    edits.loaded_sources()
     for entry, root in sorted(plugins("methods").items(), key=lambda p: p[0] not in SUITE_PACKAGES):
         source = "" if entry in SUITE_PACKAGES else f"-{source_version('methods', entry)}"
-        methods = (
-            [root]
-            if isinstance(root, Method)
-            else [m for module in _modules(root) for m in _methods_in(module)]
-        )
-        for method in methods:
-            new = MethodEntry(method, method.name, f"{method.revision}{source}")
+        modules = [] if isinstance(root, Method) else list(_modules(root))
+        held = {module.__name__: _methods_in(module) for module in modules}
+        for method in [m for methods in held.values() for m in methods] if modules else [root]:
+            homes = [name for name, methods in held.items() if any(m is method for m in methods)]
+            version = f"{method.revision}{source}"
+            new = MethodEntry(method, method.name, version, uses=edits.definers(homes))
             if found.setdefault(canonical(method.name), new).method is not method:
                 raise InputError(f"Two installed methods are named '{method.name}'.")
     return {entry.method.name: entry for _, entry in sorted(found.items())}
@@ -152,7 +163,8 @@ def _read(path: Path) -> MethodEntry:
             f"{path}: the name '{defined[0].name}' is taken. Give your method another."
         )
     files = imported_files(module)
-    return MethodEntry(defined[0], str(path), code_digest(files), files)
+    uses = frozenset(name for file in files.values() for name in edits.imports_of(file))
+    return MethodEntry(defined[0], str(path), code_digest(files), files, uses=uses)
 
 
 def _import(path: Path) -> ModuleType:

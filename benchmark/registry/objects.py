@@ -24,12 +24,13 @@ BOOKKEEPING = (
 )
 
 
-def object_digest(method: Method) -> str:
-    """Of the user's functions and classes in it, and of the globals that they read."""
+def object_digest(method: Method) -> tuple[str, frozenset[str]]:
+    """Of the user's functions and classes in it, and of the globals that they read; with the names
+    of the other modules that they draw on."""
     pickler = _Definitions(content := BytesIO())
     pickler.fast = True  # or the bytes would depend on which equal values are one object
     pickler.dump(method)
-    return hashlib.sha256(content.getvalue()).hexdigest()[:16]
+    return hashlib.sha256(content.getvalue()).hexdigest()[:16], frozenset(pickler.modules)
 
 
 class _Definitions(pickle.Pickler):
@@ -38,6 +39,7 @@ class _Definitions(pickle.Pickler):
     def __init__(self, file: BytesIO) -> None:
         super().__init__(file)
         self._seen: set[int] = set()
+        self.modules: set[str] = set()
 
     def reducer_override(self, value: Any) -> Any:
         description = self._described(value)
@@ -45,6 +47,7 @@ class _Definitions(pickle.Pickler):
 
     def _described(self, value: Any) -> list[Any] | None:
         if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
             return [value.__name__, code_digest(imported_files(value))]
         if isinstance(value, CodeType):
             return [value.co_code, value.co_consts, value.co_names]
@@ -61,6 +64,7 @@ class _Definitions(pickle.Pickler):
         if wrapped := getattr(value, "__wrapped__", None):  # by a decorator such as no_grad
             return [value.__code__.co_qualname if isinstance(value, FunctionType) else "", wrapped]
         if id(value) in self._seen or _is_installed(value):
+            self.modules.add(value.__module__)
             return [value.__module__, value.__qualname__]
         self._seen.add(id(value))
         return _of_class(value) if isinstance(value, type) else _of_function(value)

@@ -4,6 +4,7 @@ from benchmark.federation.simulation import ENGINE_REVISION
 from benchmark.records.layout import Layout, LayoutRow
 from benchmark.records.record import Record
 from benchmark.records.store import RecordStore
+from benchmark.registry.edits import without_edits
 from benchmark.registry.methods import find_method
 from data_modules.errors import InputError
 
@@ -22,4 +23,6 @@ def _is_outdated(record: Record) -> bool:
     except InputError:  # a user's file, or a plug-in that is not installed here
         return False
     made = record.environment
-    return (made["engine_revision"], made["method_revision"]) != (ENGINE_REVISION, version)
+    # An edit in this checkout does not outdate the runs of the shipped code.
+    current = (version, without_edits(version))
+    return made["engine_revision"] != ENGINE_REVISION or made["method_revision"] not in current

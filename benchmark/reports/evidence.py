@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmark.records.layout import Layout
+from benchmark.records.record import EDITED
 from benchmark.reports.measures import find_measure
 from benchmark.reports.soundness import fault_of
 from benchmark.reports.statistics import Comparison, compared, line_named
@@ -41,6 +42,7 @@ class Evidence:
                 r.config["encoder"] in papers().stand_ins for r in records
             ),
             "the settings were changed": self.layout.changes_settings or other_data,
+            "the code was changed": any(EDITED in (r.caveat or "") for r in records),
             f"a run {fault}": fault,
         }
         return next((text for text, holds in obstacles.items() if holds), None)

@@ -21,7 +21,7 @@ from benchmark.records.record import Record, Status
 from benchmark.registry.methods import find_method, without_folders
 from data_modules.base import DomainDataModule
 from data_modules.errors import InputError
-from data_modules.support.files import short_hash
+from data_modules.support.files import content_digest, short_hash
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +74,10 @@ class Job:
         )
         return replace(partition, notes=partition.notes + leaks)
 
+    def file_digests(self) -> dict[str, str]:
+        """Of the files and folders that its settings name."""
+        return {key: content_digest(v) for key, v in self.config if isinstance(v, Path)}
+
     def record(self, status: Status, sizes: dict[str, Any] | None = None, **results: Any) -> Record:
         data: dict[str, Any] = {
             "kind": self.data.kind,
@@ -94,12 +98,13 @@ class Job:
             "pretrained_fingerprint": self.backbone.fingerprint,
             "method_file": without_folders(self.method_reference) if users else None,
         }
+        files = {"files": digests} if (digests := self.file_digests()) else {}
         return Record(
             id=self.id,
             config=self.config.model_dump(mode="json"),
             status=status,
             caveat=self.caveat,
             data=data | (sizes or {}),
-            environment=environment(self.device) | origin,
+            environment=environment(self.device) | origin | files,
             **results,
         )
