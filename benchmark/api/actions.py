@@ -11,7 +11,7 @@ from benchmark.planning import single_run
 from benchmark.planning.layout import layout_of
 from benchmark.planning.plan import Plan, plan_table
 from benchmark.planning.request import Request
-from benchmark.records.layout import Layout, Metric, Selection, short_name
+from benchmark.records.layout import Layout, Metric, Selection
 from benchmark.records.mlflow_store import MlflowStore
 from benchmark.records.record import Record
 from benchmark.records.store import RecordStore
@@ -19,7 +19,6 @@ from benchmark.records.tracking import Tracker
 from benchmark.tables.spec import Table
 from benchmark.tables.tuned import TunedValues
 from data_modules.errors import InputError
-from data_modules.support.files import write_text
 
 log = logging.getLogger("fedshift")
 QUICK_SECONDS, RENDERING_SHARE = 0.2, 0.05
@@ -87,6 +86,7 @@ def planned_runs(plan: Plan, finished: list[Record]) -> list[dict[str, Any]]:
 def tune_table(
     table: Table, request: Request, trials: int | None, metric: Metric
 ) -> tuple[TunedValues, Path]:
+    from benchmark.tuning.files import save
     from benchmark.tuning.search import tune
 
     if request.shard:
@@ -97,9 +97,7 @@ def tune_table(
     ) as tracker:
         values = tune(plan, _orchestrator(plan, tracker), trials, metric)
     words = [table.id, plan.budget, *request.variant(), *[metric] * (metric != "accuracy")]
-    path = request.out / "tuned" / f"{short_name(words)}.json"
-    write_text(path, values.model_dump_json(indent=1) + "\n")
-    return values, path
+    return values, save(values, request.out / "tuned", words)
 
 
 def _orchestrator(plan: Plan, tracker: Tracker) -> Orchestrator:

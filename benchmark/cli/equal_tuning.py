@@ -17,11 +17,11 @@ def tuning_advice(plan: Plan, table: str) -> str | None:
         return None
     request, search = plan.request, _search_to_join(plan, untuned)
     flags: list[tuple[str, object]]
-    if search and not request.dataset:
+    if search and not request.dataset and "optimizer" not in request.run_settings:
         table = search.table if is_builtin(plan.table) else table
         methods = dict.fromkeys(row.row.method for row in untuned)
         flags = [("methods", ",".join(methods)), ("budget", search.budget)]
-    else:  # no row was searched on this data, so they all are
+    else:  # no row was searched on this data or with this optimiser, so they all are
         flags = [("methods", ",".join(request.methods or [])), ("budget", plan.budget)]
         flags += [("add", name) for name in request.add]
         flags += [("set", assignment) for assignment in request.assignments()]

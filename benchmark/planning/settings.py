@@ -12,6 +12,7 @@ from benchmark.protocols import find_protocol
 from benchmark.tables.budgets import Budget
 from benchmark.tables.spec import Column, Family, Row, Table, entry_for
 
+USUAL_RATES = {"sgd": 0.01, "adam": 0.001, "adamw": 0.001}
 Origins = dict[str, str]
 """The name of the layer that set each value. A value that is not here is the default."""
 
@@ -85,6 +86,7 @@ def layers_of(
     encoder = _last("encoder", [*asked, Layer("--encoder", {"encoder": request.encoder})])
     encoder = encoder or _substituted(origins.get("encoder", "default"), usual, budget)
     layers += [
+        Layer("optimizer", _usual_rate(settings, _last("optimizer", asked))),
         *asked,
         Layer("method", method.requires),
         Layer(backbone[0], {"backbone": backbone[1]}),
@@ -93,6 +95,13 @@ def layers_of(
     ]
     models = {intended: backbone[1]} | ({usual: encoder[1]} if backbone[1] == FROZEN else {})
     return layers, {theirs: ours for theirs, ours in models.items() if theirs != ours}
+
+
+def _usual_rate(settings: RunSettings, asked: tuple[str, Any] | None) -> dict[str, float]:
+    """A table's rate is for its own optimiser, and one that suits SGD leaves Adam at chance."""
+    own = USUAL_RATES[settings.optimizer or "sgd"]
+    usual = USUAL_RATES.get(str(asked[1]), own) if asked else own
+    return {} if usual == own else {"lr": usual}
 
 
 def last_value(key: str, layers: list[Layer]) -> Any:

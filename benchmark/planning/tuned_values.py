@@ -24,6 +24,10 @@ def model_of(row: RowPlan) -> str:
     return row.config.encoder or row.config.backbone
 
 
+def optimizer_of(row: RowPlan) -> str:
+    return row.config.optimizer or "sgd"
+
+
 def suites_search(table: Table, budget: str, part: Part, row: RowPlan) -> TunedValues | None:
     name = (part.column and part.column.tuned) or table.tuned or (row.family and row.family.tuned)
     return shipped_search(name, budget) if BUDGETS[budget].reduced else None
@@ -58,7 +62,9 @@ def _users_search(file: Path, parts: list[Part], table: Table, budget: str) -> T
     if saved.budget not in (budget, *(search.budget for search in suites)):
         raise InputError(f"{file} was tuned at the {saved.budget} budget, not at {budget}.")
     if not any(_entry_for(row, part, saved) for part in parts for row in part.running):
-        raise InputError(f"{file} is for {saved.table}, and has values for none of these runs.")
+        optimizers = " and ".join(sorted({c.optimizer for c in saved.choices if c.optimizer}))
+        subject = saved.table + (optimizers and f" with {optimizers}")
+        raise InputError(f"{file} is for {subject}, and has values for none of these runs.")
     return saved
 
 
@@ -70,7 +76,9 @@ def _tuned(row: RowPlan, part: Part, searches: list[TunedValues]) -> RowPlan:
             keys = space.keys() - ({LR} if entry.table_lr not in (None, row.table_lr) else set())
             if values := {key: value for key, value in entry.values.items() if key in keys}:
                 tuned = row.with_layer("tuned value", values)
-                return replace(tuned, tuned_keys=list(values), search=_described(search, entry))
+                return replace(
+                    tuned, tuned_keys=list(values), search=_described(search, entry, part)
+                )
     return replace(row, tuned_keys=[])
 
 
@@ -85,20 +93,32 @@ def _entry_for(row: RowPlan, part: Part, search: TunedValues) -> TunedRow | None
         entry
         for entry in search.choices
         if (entry.method, entry.model) == (row.method.name, model_of(row))
+        and _suits_the_optimizer(entry, row)
         and not _saw_the_target(entry, part)
     ]
     return min(fitting, key=lambda entry: entry.part != name, default=None)
 
 
+def _suits_the_optimizer(entry: TunedRow, row: RowPlan) -> bool:
+    """A table that gives another optimiser a rate of its own keeps the other values."""
+    asked = row.origins.get("optimizer") in ("--set", "fixed")
+    own_rate = LR in row.row.fixed or (entry.table_lr != row.table_lr and not asked)
+    return entry.optimizer in (None, optimizer_of(row)) or own_rate
+
+
 def _saw_the_target(entry: TunedRow, part: Part) -> bool:
     """Whether the domain that the part holds out was validation data in the search."""
-    return bool(part.target) and entry.dataset == part.data.name and entry.target != part.target
+    same_data = entry.dataset == part.data.name or entry.fingerprint == part.data.fingerprint
+    return bool(part.target) and same_data and entry.target != part.target
 
 
-def _described(search: TunedValues, entry: TunedRow) -> str:
+def _described(search: TunedValues, entry: TunedRow, part: Part) -> str:
+    data = entry.dataset or search.table
+    if data == part.data.name and entry.fingerprint not in (None, part.data.fingerprint):
+        data = f"other data that is also named {data},"
     passed_over = any(choice.gave_way for choice in search.choices)
     return (
-        f"the best of {search.trials} trials per row on {entry.dataset or search.table} at the "
+        f"the best of {search.trials} trials per row on {data} at the "
         f"{search.budget} budget, by validation {search.metric.replace('-', ' ')}"
         + ", leaving out those that diverged on another seed"
         * passed_over

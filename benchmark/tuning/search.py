@@ -11,13 +11,14 @@ from benchmark.planning.part import Part, cells
 from benchmark.planning.plan import Plan
 from benchmark.planning.row_plan import RowPlan
 from benchmark.planning.search_space import Values, search_space, table_values
-from benchmark.planning.tuned_values import equal_trials, model_of, part_name
+from benchmark.planning.tuned_values import equal_trials, model_of, optimizer_of, part_name
 from benchmark.records.layout import Metric
 from benchmark.records.record import Record
 from benchmark.tables.tuned import Trial, TunedRow, TunedValues
 from benchmark.training.job import Job
 from benchmark.tuning.sampler import Sampler
 from data_modules.errors import InputError
+from data_modules.support.files import short_hash
 
 log = logging.getLogger("fedshift")
 FEW_IMAGES = 200  # at which an accuracy's standard error is about 3 points
@@ -60,6 +61,8 @@ class Search:
             model=model_of(row),
             revision=row.method.revision,
             dataset=self.part.data.name,
+            fingerprint=self.part.data.fingerprint,
+            optimizer=optimizer_of(row),
             target=self.part.target,
             table_lr=row.table_lr,
             validation_images=sum(self.records[0].data["validation"].values()),
@@ -98,6 +101,8 @@ def tune(plan: Plan, orchestrator: Orchestrator, trials: int | None, metric: Met
         budget=plan.budget,
         metric=metric,
         trials=trials,
+        seeds=plan.request.seeds or 0,
+        origin=short_hash(places) if (places := plan.request.places()) else None,
         devices=sorted({r.environment["device"] for search in searches for r in search.records}),
         choices=_choices(searches),
     )

@@ -60,6 +60,7 @@ def test_every_row_had_an_equal_search_at_its_revision(name):
         stable = [trial for trial in choice.tried if not trial.diverged]
         assert choice.values == max(stable, key=lambda trial: trial.validation).values
         assert choice.revision == find_method(choice.method).method.revision
+        assert choice.optimizer
 
 
 def test_a_reduced_budget_takes_them_by_method_and_model(planned):
@@ -186,3 +187,30 @@ def test_an_untuned_row_is_marked_everywhere_and_one_command_tunes_it(fedshift, 
         shipped("fedpte-1", "fedavg")["lr"],
         search["choices"][0]["values"]["lr"],
     ]
+
+
+def test_another_optimizer_gets_its_usual_rate_and_is_untuned(fedshift, shapes, planned):
+    words = "table label-skew --budget cpu --methods fedprox --no-train --set optimizer=adam"
+    page = fedshift(words, "--dataset", shapes).out
+    assert "(untuned)" in page and "best of" not in page
+    [adam] = planned("fedpte-fig8 --set optimizer=adam --seeds 1")
+    assert values(adam) == {"lr": 0.001, "fedpte.lam": 100, "fedpte.tau": 0.06}
+    assert planned("fedpte-fig8 --set optimizer=adam --set lr=0.02")[0]["lr"] == 0.02
+    sgd, adamw = planned("fedpte-fig8 --grid optimizer=sgd,adamw --seeds 1")
+    assert (values(sgd), values(adamw)) == (shipped("fedpte-1", "fedpte"), values(adam))
+
+
+def test_a_search_knows_its_data_and_optimizer_and_replaces_no_other(fedshift):
+    first = write_dataset(Path("a/scans"), ["north", "south"], classes=2)
+    second = write_dataset(Path("b/scans"), ["north", "south"], classes=3)
+    flags = "fedpte-1 --methods fedavg --budget smoke --jobs 1 --set rounds=1 --dataset"
+
+    def tuned(data, trials):
+        return fedshift(f"tune {flags} {data} --json --trials {trials}").json["file"]
+
+    files = [tuned(first, 2), tuned(second, 2), tuned(first, 1)]
+    assert len(set(files)) == 3 and tuned(first, 2) == files[0]
+    own, others = (fedshift(f"table {flags} {first} --no-train --tuned", f).out for f in files[:2])
+    assert "per row on scans at" in own and "on other data that is also named scans" in others
+    refused = fedshift(f"table {flags} {first} --set optimizer=adam --tuned", files[0])
+    assert refused.code == 2 and "with sgd" in refused.err

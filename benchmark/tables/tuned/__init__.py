@@ -36,6 +36,9 @@ class TunedRow(BaseModel):
     model: str | None = None
     revision: int | None = None
     dataset: str | None = None
+    fingerprint: str | None = None
+    """Of the data. The suite's searches have none, since they serve every copy of their data."""
+    optimizer: str | None = None
     target: str | None = None
     table_lr: float | None = Field(None, alias="own_lr")
     """A table that gives another rate keeps it."""
@@ -56,6 +59,10 @@ class TunedValues(BaseModel):
     budget: str
     metric: str
     trials: int
+    seeds: int = 0
+    """On how many the choices were checked not to diverge."""
+    origin: str | None = None
+    """A hash of the places of the user's files and folders."""
     devices: list[str] = []
     choices: list[TunedRow]
 
