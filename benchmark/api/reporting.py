@@ -51,13 +51,15 @@ def audit(out: Path) -> list[Finding]:
     return found
 
 
-def publish(tables: list[str], out: Path, to: Path, unfinished: bool = False) -> list[Path]:
+def publish(
+    tables: list[str], out: Path, to: Path, unfinished: bool = False, replace: bool = False
+) -> list[Path]:
     from benchmark.registry.outdated import with_outdated_rows
 
     known = Layout.all_in(out)
     layouts = [look_up(f"table in {out}", name, known) for name in tables]
     stores = RecordStore(out), RecordStore(to)
-    paths = [publishing.publish(layout, *stores, unfinished) for layout in layouts]
+    paths = [publishing.publish(layout, *stores, unfinished, replace) for layout in layouts]
     for layout in Layout.all_in(to).values():
         if (marked := with_outdated_rows(layout, RecordStore(to))) != layout:
             write_table(marked, RecordStore(to))

@@ -101,11 +101,15 @@ def publish(
     unfinished: Annotated[
         bool, Option("--unfinished", help="Also a table that lacks runs. It shows them as pending.")
     ] = False,
+    replace: Annotated[
+        bool,
+        Option("--replace", help="Replace the table of that name, even a better-founded one."),
+    ] = False,
 ) -> None:
     """Copy tables and their records into results/, and mark the rows there that are outdated."""
     from benchmark.api import reporting
 
-    print(*reporting.publish(tables, out, to, unfinished), sep="\n")
+    print(*reporting.publish(tables, out, to, unfinished, replace), sep="\n")
 
 
 def ui(

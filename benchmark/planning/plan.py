@@ -11,6 +11,7 @@ from benchmark.machine import choose_device, require
 from benchmark.planning.columns import on_dataset
 from benchmark.planning.conflicts import conflicts, refuse_impossible
 from benchmark.planning.datasets import choose_data
+from benchmark.planning.figures import require_drawable
 from benchmark.planning.part import Part, check_masks, on_data
 from benchmark.planning.request import Request
 from benchmark.planning.row_plan import RowPlan, plan_row
@@ -91,6 +92,7 @@ def plan_table(
         parts = with_tuned_values(parts, table, budget, request.tuned)
     if not single_run:
         refuse_impossible(parts, request)
+        require_drawable(table.figure, parts)
     unmet = conflicts(parts, request, single_run)
     if not (request.force or request.debug):
         compared = len({row.config.precision for part in parts for row in part.rows}) > 1

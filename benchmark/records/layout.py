@@ -3,16 +3,18 @@ neither the data nor the methods."""
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from benchmark.config import validated
 from benchmark.records.store import refuse_newer
+from benchmark.tables.budgets import BUDGETS
 from benchmark.tables.files import RESERVED_NAMES
-from benchmark.tables.spec import Figure, Measure
+from benchmark.tables.spec import Figure, Measure, reads_the_score
 from data_modules.errors import InputError, unknown
 from data_modules.support.files import short_hash, write_text
 from data_modules.support.names import look_up
@@ -21,6 +23,7 @@ log = logging.getLogger("fedshift")
 Selection = Literal["last", "validation", "oracle"]
 Metric = Literal["accuracy", "balanced-accuracy"]
 LONGEST_SUFFIX = 48
+DATA_RANKS = {"stand-in": 1, "sample": 2, "full": 3, "custom": 3}
 CHANGES_SETTINGS = ("--set", "--grid", "--tuned", "--selection")
 KEEPS_SETTINGS = re.compile(r"--tuned none|--set (,?(precision|device)=[^,]*)+")
 
@@ -136,6 +139,13 @@ class Layout(BaseModel):
         return self.table or self.id
 
     @property
+    def metric(self) -> Metric:
+        """What the measures that are made of scores read: --metric's, or the only one shown."""
+        only_balanced = {*self.measures} & {*get_args(Metric)} == {"balanced-accuracy"}
+        chosen = only_balanced or "--metric balanced-accuracy" in self.variant
+        return "balanced-accuracy" if chosen else "accuracy"
+
+    @property
     def changes_settings(self) -> bool:
         """Whether the user chose how its rows train or are scored. A device or a precision only
         changes the rounding."""
@@ -177,7 +187,8 @@ class Layout(BaseModel):
             if value and value not in get_args(known):
                 raise unknown(kind, value, get_args(known))
         update: dict[str, Any] = {"selection": selection or self.selection}
-        if metric == "balanced-accuracy" and not set(self.measures) & set(get_args(Metric)):
+        of_classes = "dice" not in self.measures and any(map(reads_the_score, self.measures))
+        if metric == "balanced-accuracy" and not of_classes:
             raise InputError(f"{self.id} shows {', '.join(self.measures)}, and so has no {metric}.")
         if metric:
             update["measures"] = [metric if m in get_args(Metric) else m for m in self.measures]
@@ -195,9 +206,23 @@ class Layout(BaseModel):
                 )
         return self.model_copy(update=update | {"variant": variant})
 
+    def short_of(self, other: "Layout") -> str | None:
+        """In a word or two, what makes it less well founded than another version of it."""
+        rank = {name: place for place, name in enumerate(BUDGETS)}
+        if self.budget != other.budget:
+            return self.budget if rank.get(self.budget, 0) < rank.get(other.budget, 0) else None
+        if self._data_rank < other._data_rank:
+            return "less data"
+        count = len(self.seeds)
+        return f"{count} seed{'s' * (count != 1)}" if count < len(other.seeds) else None
+
+    @property
+    def _data_rank(self) -> float:
+        return fmean(DATA_RANKS.get(part.data_kind, 0) for part in self.parts)
+
     def named_for(self, folder: Path, name: str | None = None) -> Self:
         """A changed table takes a longer name where another version has the plain one, and so does
-        a reduced run where that version is at the paper's budget."""
+        one that would replace a better-founded version."""
         there = self.all_in(folder)
         if name is not None:
             if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name.lower() in RESERVED_NAMES:
@@ -205,11 +230,18 @@ class Layout(BaseModel):
             if name in there and not there[name].variant and (self.variant or name != self.id):
                 raise InputError(f"{folder} has the unchanged table {name}. Give another --name.")
             return self.model_copy(update={"id": name})
-        other, changes = there.get(self.id), self.variant
-        if other and self.reduced and not other.reduced:
-            changes = [*changes, self.budget]
+        changes, named = self.variant, self._named(there, self.variant)
+        while (other := there.get(named)) and (word := self.short_of(other)) not in (
+            None,
+            *changes,
+        ):
+            changes = [*changes, str(word)]
+            named = self._named(there, changes)
+        return self.model_copy(update={"id": named})
+
+    def _named(self, there: Mapping[str, "Layout"], changes: list[str]) -> str:
         if not changes:
-            return self
+            return self.id
 
         def is_free(name: str) -> bool:
             other = there.get(name)
@@ -219,8 +251,8 @@ class Layout(BaseModel):
         longer = f"{self.id}-{short_name(changes)}"
         longest = f"{longer}-{short_hash([changes, self.origin])[:6]}"
         if longer not in there and is_free(self.id) and changes == self.variant:
-            return self
-        return self.model_copy(update={"id": longer if is_free(longer) else longest})
+            return self.id
+        return longer if is_free(longer) else longest
 
     def write(self, folder: Path) -> None:
         refuse_newer(path := folder / "layouts" / f"{self.id}.json")

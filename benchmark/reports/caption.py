@@ -7,7 +7,7 @@ from benchmark.records.layout import Layout
 from benchmark.records.record import Record
 from benchmark.reports.measures import MEBIBYTE
 from benchmark.reports.settings import name_of, settings_of
-from benchmark.reports.summary import Line
+from benchmark.reports.summary import Line, unlogged
 
 KINDS = {
     "full": "full (counts and image sizes match the published ones)",
@@ -43,6 +43,7 @@ def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
         ("Hardware", _hardware(records)),
         ("Paper", _paper(layout, lines)),
         ("Uploads", _uploads(trained) if layout.figure == "communication" else ""),
+        ("Figure", _figure(layout, trained)),
         ("Notes", " ".join(layout.remarks)),
         *faults(lines),
     ]
@@ -92,6 +93,11 @@ def tuned_values(line: Line, record: Record) -> str:
     names = [key.rpartition(".")[2] for key in line.row.tuned_keys if key != "lr"]
     names = ["lr", *names] if line.row.uses_lr or not names else names
     return ", ".join(f"{name} {values[name]:.3g}" for name in names if values[name] is not None)
+
+
+def _figure(layout: Layout, lines: list[Line]) -> str:
+    name = unlogged(layout, lines) if lines else None
+    return f"none, since no row logs {name}." if name else ""
 
 
 def _outdated(lines: list[Line]) -> str:

@@ -50,7 +50,7 @@ def title(layout: Layout) -> str:
 
 
 def lead_of(measure: str, layout: Layout) -> str:
-    shown = find_measure(measure)
+    shown = find_measure(measure, layout.metric)
     by_size = ", weighted by test size" * (layout.weighted_mean and shown.follows_weights)
     return shown.lead.format(WHEN[layout.selection]) + by_size
 

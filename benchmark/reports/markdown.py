@@ -7,7 +7,7 @@ from benchmark.records.layout import Layout
 from benchmark.records.store import RecordStore
 from benchmark.reports.caption import caption
 from benchmark.reports.grids import Entry, Grid, grids, lead, title
-from benchmark.reports.summary import has_results, summarise
+from benchmark.reports.summary import has_figure, has_results, summarise
 
 TEXT_COLUMNS = 2
 OTHER_FORMS = "`fedshift report` writes LaTeX, CSV and PDF into `latex/`, `csv/` and `curves/`."
@@ -19,7 +19,7 @@ def render(layout: Layout, store: RecordStore) -> str:
     links = [f"[{name}]({quote(files[name])})" for name in ("Statistics", "Curves")]
     blocks = [
         f"# {escape(title(layout))}",
-        f"![{escape(layout.title)}]({quote(layout.id)}.png)" if layout.figure and drawn else "",
+        f"![{escape(layout.title)}]({quote(layout.id)}.png)" * has_figure(layout, lines),
         lead(layout, lines),
         *map(_section, grids(layout, lines)),
         "\n".join(f"- **{head}:** {escape(text)}" for head, text in caption(layout, lines)),

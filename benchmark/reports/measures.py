@@ -1,19 +1,21 @@
 """What a cell can show of a record."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import ceil
 from statistics import fmean, median, stdev
 from typing import TypeVar
 
-from benchmark.records.layout import Selection
+from benchmark.records.layout import Metric, Selection
 from benchmark.records.record import Evaluation, Record, Scores
+from benchmark.tables.spec import reads_the_score
 
 Entry = TypeVar("Entry", bound=Scores)
 MEBIBYTE, MEGABYTE = 2**20, 10**6
 NEAR_PEAK = 0.95
+NOT_RECORDED = "not recorded"
 WHEN: dict[Selection, str] = {
     "last": "after the last round",
     "validation": "after the round with the best validation score",
@@ -43,6 +45,20 @@ class Measure:
     follows_weights: bool = False
     """Whether it reads the run's mean test score, which a table may weight by test size."""
 
+    each: Callable[[Record, str | None, Selection], list[float | None]] | None = None
+    """Its value for each client, where a record has more than its domains'."""
+
+    def members(self, record: Record, domain: str | None, when: Selection) -> list[float | None]:
+        """Its value for each client or domain."""
+        if self.each:
+            return self.each(record, domain, when)
+        return [self.value(record, name, when) for name in ([domain] if domain else record.scores)]
+
+    @property
+    def worst_of(self) -> Callable[[list[float]], float]:
+        """Of `members`, which are plain scores if the measure is `across` them."""
+        return max if self.lower_is_better and not self.across else min
+
     @property
     def in_points(self) -> bool:
         """Whether it is a percentage."""
@@ -61,6 +77,31 @@ def _score(
     if not (entries := history(record, balanced)):
         return _mean_recall(record, domain) if selection == "last" else None
     return _part(_chosen(entries, selection), domain)
+
+
+def _each_score(
+    balanced: bool, record: Record, domain: str | None, selection: Selection
+) -> list[float | None]:
+    """A client with a model of its own has the mean of its scores on the domains."""
+    names = [domain] if domain else list(record.scores)
+    if record.config.get("target") or not _averages_clients(record):
+        return [_score(balanced, record, name, selection) for name in names]
+    entries, clients = history(record, balanced), defaultdict(list)
+    for name in names if entries else ():
+        for client, score in _chosen(entries, selection).by_client.get(name, {}).items():
+            clients[client].append(score)
+    return [*map(fmean, clients.values())] or [None]
+
+
+def _averages_clients(record: Record) -> bool:
+    """A record without `by_client` shows it by having more predictions than test images."""
+    if record.history[-1].by_client:
+        return True
+    if record.scores_clients or "state" not in record.artifacts:
+        return False
+    predictions = sum(sum(row) for confusion in record.confusion.values() for row in confusion)
+    pixels = record.config["image_size"] ** 2 if record.data.get("score") == "dice" else 1
+    return bool(predictions > pixels * sum(record.data["test"].values()))
 
 
 def _chosen(entries: Sequence[Entry], selection: Selection) -> Entry:
@@ -160,6 +201,7 @@ MEASURES = {
         "accuracy",
         "Test accuracy (%) {}",
         partial(_score, False),
+        each=partial(_each_score, False),
         by_round=_part,
         follows_weights=True,
     ),
@@ -167,6 +209,7 @@ MEASURES = {
         "Dice",
         "Dice (%) of an image's mask, averaged over the test images, {}",
         partial(_score, False),
+        each=partial(_each_score, False),
         by_round=_part,
         follows_weights=True,
     ),
@@ -175,6 +218,7 @@ MEASURES = {
         "Balanced test accuracy (%) {}",
         partial(_score, True),
         "balanced",
+        each=partial(_each_score, True),
         by_round=lambda entry, domain: _part(entry.balanced, domain) if entry.balanced else None,
         follows_weights=True,
     ),
@@ -198,6 +242,8 @@ MEASURES = {
         partial(_score, False),
         "worst",
         across=min,
+        each=partial(_each_score, False),
+        absent=NOT_RECORDED,
     ),
     "worst-tenth": Measure(
         "worst tenth",
@@ -205,6 +251,8 @@ MEASURES = {
         partial(_score, False),
         "worst tenth",
         across=lambda scores: fmean(sorted(scores)[: ceil(len(scores) / 10)]),
+        each=partial(_each_score, False),
+        absent=NOT_RECORDED,
     ),
     "spread": Measure(
         "spread",
@@ -213,6 +261,7 @@ MEASURES = {
         "spread",
         lower_is_better=True,
         across=lambda scores: stdev(scores) if len(scores) > 1 else None,
+        each=partial(_each_score, False),
     ),
     **{f"{shots}-shot": _few_shot(shots) for shots in (0, 1, 5, 10)},
     "calibration-error": Measure(
@@ -288,8 +337,49 @@ MEASURES = {
 }
 
 
+def find_measure(name: str, metric: Metric = "accuracy") -> Measure:
+    return _plain(name) if metric == "accuracy" else _balanced(name)
+
+
 @cache
-def find_measure(name: str) -> Measure:
+def _balanced(name: str) -> Measure:
+    """The measure as it reads the balanced scores."""
+    if name in ("accuracy", "balanced-accuracy"):
+        return MEASURES["balanced-accuracy"]
+    plain = _plain(name)
+    if name.endswith("-shot") or name == "self-training":
+        return replace(plain, value=lambda *_: None, absent="recorded as plain accuracy only")
+    if not reads_the_score(name):
+        return plain
+
+    def value(record: Record, domain: str | None, selection: Selection) -> float | None:
+        entries = [entry for entry in map(_as_balanced, record.history) if entry]
+        seen = record.model_copy(update={"history": entries})
+        return plain.value(seen, domain, selection) if entries else None
+
+    def by_round(entry: Evaluation, domain: str | None) -> float | None:
+        seen = _as_balanced(entry)
+        return plain.by_round(seen, domain) if seen and plain.by_round else None
+
+    return replace(
+        plain,
+        lead=f"{plain.lead}, by balanced accuracy",
+        value=value,
+        reported=f"balanced {plain.reported}",
+        by_round=by_round if plain.by_round else None,
+        each=partial(_each_score, True) if plain.each else None,
+    )
+
+
+def _as_balanced(entry: Evaluation) -> Evaluation | None:
+    """Of the balanced validation scores, only the mean is recorded."""
+    if not entry.balanced:
+        return None
+    return entry.model_copy(update=dict(entry.balanced) | {"validation_scores": {}})
+
+
+@cache
+def _plain(name: str) -> Measure:
     """One of `MEASURES`, or one whose name ends with a number."""
     if name in MEASURES:
         return MEASURES[name]

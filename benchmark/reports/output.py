@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmark.records.layout import Layout
 from benchmark.records.store import RecordStore
 from benchmark.reports.markdown import companions, render
-from benchmark.reports.summary import all_tables, has_results, summarise
+from benchmark.reports.summary import all_tables, has_figure, has_results, summarise
 from data_modules.support.files import write_text
 
 log = logging.getLogger("fedshift")
@@ -30,11 +30,13 @@ def write_table(layout: Layout, store: RecordStore, printed: bool = False) -> Pa
     figure = store.folder / f"{layout.id}.png"
     if has_results(lines):
         draw_curves(layout, lines, *curves)
-        if layout.figure:
-            draw_figure(layout, lines, figure)
     else:
-        for picture in [*curves, *[figure] * bool(layout.figure)]:
+        for picture in curves:
             picture.unlink(missing_ok=True)
+    if has_figure(layout, lines):
+        draw_figure(layout, lines, figure)
+    elif layout.figure:
+        figure.unlink(missing_ok=True)
     return path
 
 

@@ -1,6 +1,7 @@
 """A table's figures, whatever format it is rendered in."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
@@ -16,6 +17,7 @@ from data_modules.support.names import natural_order
 PUBLISHED_KINDS = ("full", "sample", "missing")
 OTHER_DOMAINS, OTHER_MODEL = "the paper's mean has more domains", "the paper has another model"
 UNTUNED = " (untuned)"
+DRAWN = {"clusters": "clusters_per_class", "features": "tsne"}
 PARTITION = (
     *("clients", "participation", "alpha", "min_client_samples", "train_fraction", "corruptions"),
     *("train_samples", "test_samples", "validation_share", "hold_out_validation"),
@@ -61,14 +63,14 @@ class Cell:
         return known if len(known) == len(values) else {}
 
     def _value(self, runs: list[Record]) -> float | None:
-        across, domain = self.measure.across, self.column.domain
-        values = [
-            self.measure.value(run, name, self.selection)
-            for run in runs
-            for name in (run.scores if across and not domain else [domain])
-        ]
-        known = [value for value in values if value is not None]
-        return (across or fmean)(known) if len(known) == len(values) else None
+        if across := self.measure.across:
+            return _of_all(across, self._members(runs))
+        values = [self.measure.value(run, self.column.domain, self.selection) for run in runs]
+        return _of_all(fmean, values)
+
+    def _members(self, runs: list[Record]) -> list[float | None]:
+        members = (self.measure.members(run, self.column.domain, self.selection) for run in runs)
+        return [value for values in members for value in values]
 
     @cached_property
     def values(self) -> list[float]:
@@ -81,14 +83,8 @@ class Cell:
     @property
     def worst(self) -> float | None:
         """The score of its worst domain or client, averaged over seeds."""
-        lowest = []
-        for seed in self.by_seed:
-            runs = self._runs_by_seed[seed]
-            scores = [
-                self.measure.value(run, name, self.selection) for run in runs for name in run.scores
-            ]
-            lowest += [min(known)] if (known := [s for s in scores if s is not None]) else []
-        return fmean(lowest) if lowest else None
+        members = (self._members(self._runs_by_seed[seed]) for seed in self.by_seed)
+        return _of_all(fmean, [_of_all(self.measure.worst_of, values) for values in members])
 
     @property
     def deviation(self) -> float | None:
@@ -155,6 +151,16 @@ def has_results(lines: list[Line]) -> bool:
     return any(cell.values for line in lines for cell in line.cells)
 
 
+def has_figure(layout: Layout, lines: list[Line]) -> bool:
+    return bool(layout.figure) and has_results(lines) and not unlogged(layout, lines)
+
+
+def unlogged(layout: Layout, lines: list[Line]) -> str | None:
+    """What the figure draws, if no run has it. Only training shows what a method logs."""
+    name, records = DRAWN.get(layout.figure or ""), (r for line in lines for r in line.records)
+    return None if any(name in record.diagnostics for record in records) else name
+
+
 def summary_columns(lines: list[Line]) -> list[int]:
     """The first measure's columns that sum up a dataset or a setting, and not one of its
     domains."""
@@ -212,7 +218,15 @@ def best_two(lines: list[Line], column: int) -> list[float]:
 
 def shows_spread(layout: Layout) -> bool:
     """The record has the spread of the last round's plain accuracy."""
-    return layout.measures == ["accuracy"] and layout.selection == "last"
+    return (layout.measures, layout.metric, layout.selection) == (["accuracy"], "accuracy", "last")
+
+
+def _of_all(
+    reduce: Callable[[list[float]], float | None], values: list[float | None]
+) -> float | None:
+    """None if any of them is, since the others alone would flatter it."""
+    known = [value for value in values if value is not None]
+    return reduce(known) if known and len(known) == len(values) else None
 
 
 def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
@@ -251,7 +265,7 @@ def _line(layout: Layout, row: LayoutRow, store: RecordStore) -> Line:
         )
 
     added = bool(paper.cells) and not paper.has_row(row.reported)
-    measures = map(find_measure, layout.measures)
+    measures = (find_measure(name, layout.metric) for name in layout.measures)
     cells = [cell(column, measure) for measure in measures for column in layout.columns]
     mark = UNTUNED * (row.untuned and not layout.untuned) + " (outdated)" * row.outdated
     return Line(row, added, parts, cells, mark)

@@ -41,6 +41,12 @@ def _known_measure(name: str) -> str:
     return name
 
 
+def reads_the_score(measure: str) -> bool:
+    """Whether it is made of the rounds' scores, and so follows the metric."""
+    kinds = ("validation", "last-", "worst", "spread", "rounds-to-", "megabytes-to-")
+    return measure.endswith("accuracy") or measure.startswith(kinds)
+
+
 Measure = Annotated[str, AfterValidator(_known_measure)]
 
 

@@ -42,18 +42,25 @@ class Evaluator:
             for name in self.targets
             for client in self._scored(name)
         ]
+        clients: dict[str, ByTarget] = {}
+        averages = any(len(self._scored(name)) > 1 for name in self.tests)
         answers = self.federation.predict(requests)
         for name in self.targets:
             by_set = zip(*(next(answers) for _ in self._scored(name)), strict=True)
             for (into, examples), logits in zip(wanted[name], by_set, strict=True):
                 into[name] = predictions_of(list(logits), examples)
+                if into is test and averages:
+                    own = zip(self.targets[name].clients, logits, strict=True)
+                    clients[name] = {c: predictions_of([each], examples) for c, each in own}
         return Evaluation(
-            **_scores(lambda predictions: predictions.score(), test, validation).model_dump(),
+            **_scores(
+                lambda predictions: predictions.score(), test, validation, clients
+            ).model_dump(),
             round=self.federation.round,
             validation_scores={
                 name: predictions.score() for name, predictions in validation.items()
             },
-            balanced=_scores(Predictions.balanced_accuracy, test, validation),
+            balanced=_scores(Predictions.balanced_accuracy, test, validation, clients),
             loss=fmean(predictions.loss() for predictions in test.values()),
             bytes_sent=self.federation.traffic.bytes_up + self.federation.traffic.bytes_down,
         )
@@ -111,10 +118,16 @@ class Evaluator:
         )
 
 
-def _scores(metric: Callable[[Predictions], float], test: ByTarget, validation: ByTarget) -> Scores:
+def _scores(
+    metric: Callable[[Predictions], float],
+    test: ByTarget,
+    validation: ByTarget,
+    clients: dict[str, ByTarget],
+) -> Scores:
     scores = {name: metric(predictions) for name, predictions in test.items()}
     return Scores(
         scores=scores,
         mean=fmean(scores.values()),
         validation_mean=fmean(map(metric, validation.values())),
+        by_client={name: {c: metric(p) for c, p in own.items()} for name, own in clients.items()},
     )

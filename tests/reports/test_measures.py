@@ -1,11 +1,16 @@
 """What a cell can show besides accuracy."""
 
+import json
+from pathlib import Path
+from statistics import fmean
+
 import pytest
 import torch
 from pytest import approx
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmark.protocols.scoring import Predictions
+from benchmark.records.record import Scores
 from benchmark.reports.markdown import render
 from benchmark.reports.measures import find_measure
 from benchmark.reports.summary import summarise
@@ -78,3 +83,51 @@ def test_report_shows_other_measures_beside_the_table_and_trains_nothing(
     assert float(row["AUC"].strip("*")) == approx(sum(run["auc"].values()) / 2, abs=0.006)
     sent = run["bytes_up"] + run["bytes_down"]
     assert float(row["MB to 0%"].strip("*")) == approx(sent / 2e6, abs=0.06)
+
+
+def test_every_measure_of_the_score_follows_the_metric():
+    store = MemoryStore()
+    table = made_up_table(store, {"a": [90]})
+    for entry, mean in zip(store["table0s0"].history, (56, 50), strict=True):
+        entry.balanced = Scores(scores={"x": mean - 2, "y": mean + 2}, mean=mean, validation_mean=9)
+    expected = {"accuracy": 50, "last-2": 53, "worst": 48, "rounds-to-80": None, "spread": 2.83}
+    expected |= {"rounds-to-55": 1, "peak-accuracy": 56, "rounds-to-peak": 1, "validation": 9}
+
+    def means(layout):
+        return [cell.mean for cell in summarise(layout, store)[0].cells if not cell.column.domain]
+
+    balanced = table.shown(metric="balanced-accuracy", measures=list(expected))
+    assert means(balanced) == list(expected.values())
+    assert "last 2 rounds, by balanced accuracy" in render(balanced, store)
+    assert means(balanced.shown(measures=["worst"])) == [48]
+    assert means(table.shown(measures=["balanced-accuracy", "worst"])) == [50, 48]
+    assert means(balanced.shown(metric="accuracy"))[:3] == [90, 67.5, 85]
+
+
+def test_the_worst_domain_follows_the_measures_direction():
+    store = MemoryStore()
+    table = made_up_table(store, {"a": [80]})
+    store["table0s0"].calibration_error = {"x": 3, "y": 9}
+    expected = {"calibration-error": 9, "accuracy": 75, "spread": 75, "rounds-to-80": None}
+    for name, worst in expected.items():
+        assert summarise(table.shown(measures=[name]), store)[0].cells[-1].worst == worst
+
+
+def test_the_worst_of_personal_models_on_one_test_set_is_a_clients(fedshift, shapes):
+    words = "table label-skew --budget smoke --jobs 1 --json --methods local --set clients=3"
+    words += " --set rounds=4 --set batch_size=8 --set alpha=0.3"
+    [run] = fedshift(words, "--measures=worst", "--dataset", shapes).json["runs"]
+    by_client = run["history"][-1]["by_client"]
+    assert {d: fmean(own.values()) for d, own in by_client.items()} == approx(run["scores"])
+    worst = min(fmean(own[client] for own in by_client.values()) for client in "012")
+
+    def shown():
+        [row] = markdown_rows(Path("runs/label-skew.md").read_text("utf-8"))
+        return row["Avg."].strip("*")
+
+    assert shown() == f"{worst:.2f}" and worst < min(run["scores"].values())
+    for entry in run["history"]:
+        del entry["by_client"]
+    Path(f"runs/records/{run['id']}.json").write_text(json.dumps(run))
+    fedshift("report")
+    assert shown() == "not recorded"

@@ -1,6 +1,7 @@
 """Scores and costs as bars."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from benchmark.records.layout import Layout
 from benchmark.reports.figures.canvas import axis_label, legend, panels, scored_groups
 from benchmark.reports.figures.styles import styles_of
+from benchmark.reports.measures import MEASURES
 from benchmark.reports.summary import Cell, Line
 
 MOST_LABELLED = 12  # bars of a panel
@@ -42,8 +44,9 @@ def cost(layout: Layout, lines: list[Line]) -> Figure:
 
 def uploads(layout: Layout, lines: list[Line]) -> Figure:
     figure, [panel] = panels(1)
-    sending = [line for line in lines if line.cells[0].mean]
-    sizes = [fmean(line.cells[0].values) for line in sending]
+    sent = [(line, replace(line.cells[0], measure=MEASURES["upload"])) for line in lines]
+    sending = [line for line, cell in sent if cell.mean]
+    sizes = [fmean(cell.values) for _, cell in sent if cell.mean]
     colours = [style["color"] for style in styles_of(sending)] or None
     bars = panel.barh(range(len(sending)), sizes, log=bool(sizes), color=colours)
     panel.bar_label(bars, fmt="%.3g", size=8, padding=2)

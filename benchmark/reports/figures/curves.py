@@ -13,7 +13,7 @@ from benchmark.records.layout import Layout
 from benchmark.reports.curves import curve, loss
 from benchmark.reports.figures.canvas import PANEL_INCHES, axis_label, legend, panels, scored_groups
 from benchmark.reports.figures.styles import colour_blind_safe, styles, styles_of
-from benchmark.reports.measures import MEASURES
+from benchmark.reports.measures import find_measure
 from benchmark.reports.summary import Cell, Line, families, has_results, summary_columns
 
 PAPER_INCHES = 3.3, 2.1
@@ -22,6 +22,8 @@ LEGEND_LINE_INCHES = 0.14
 
 def by_round(layout: Layout, lines: list[Line]) -> Figure:
     columns = [k for k in range(len(layout.columns)) if any(line.cells[k].values for line in lines)]
+    if layout.figure == "loss":  # a domain's own is not recorded
+        columns = [k for k in columns if not layout.columns[k].domain]
     figure, axes = panels(len(columns))
     for column, panel in zip(columns, axes, strict=True):
         _rounds(panel, layout, lines, column, styles_of(lines), layout.figure == "loss")
@@ -123,9 +125,10 @@ def _rounds(
 ) -> None:
     """Each row's mean, in a band of one standard deviation over seeds."""
     measure = lines[0].cells[column].measure
-    measure = measure if measure.by_round else MEASURES["accuracy"]
+    measure = measure if measure.by_round else find_measure("accuracy", layout.metric)
     curves = [curve(line.cells[column], loss if of_loss else measure.by_round) for line in lines]
-    side = "Validation" if measure is MEASURES["validation"] else f"Test {measure.heading}"
+    of_validation = measure is find_measure("validation", layout.metric)
+    side = "Validation" if of_validation else f"Test {measure.heading}"
     label = "Test loss (cross-entropy)" if of_loss else f"{side} (%)"
     panel.set_title(layout.columns[column].title)
     if all(len(scores) < 2 for scores in curves):

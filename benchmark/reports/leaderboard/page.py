@@ -17,7 +17,7 @@ from benchmark.reports.leaderboard.rankings import by_paper, conditions, main_ta
 from benchmark.reports.measures import MEBIBYTE
 from benchmark.reports.repeat import command_for
 from benchmark.reports.statistics import FEWEST_SEEDS, level_with_the_best
-from benchmark.reports.summary import Cell, Line, has_results, summary_columns
+from benchmark.reports.summary import Cell, Line, has_figure, has_results, summary_columns
 from benchmark.tables.papers import method_facts
 
 TEMPLATES = Environment(
@@ -66,7 +66,7 @@ def _table(layout: Layout, lines: list[Line]) -> dict[str, Any]:
         "conditions": conditions(layout, lines),
         "summaries": len(summaries),
         "intervals": not any(0 < len(line.cells[main].values) < FEWEST_SEEDS for line in lines),
-        "figure": bool(layout.figure) and has_results(lines),
+        "figure": has_figure(layout, lines),
         "whyNot": None if has_results(lines) else " ".join(reasons) or "Its runs have not ended.",
         "caption": caption(layout, lines),
         "columns": [_column(lines[0].cells[k], layout) for k in shown],
