@@ -23,9 +23,8 @@ def require_same_code(record: Record, reference: str) -> None:
 
 
 def require_same_clients(record: Record, job: Job) -> None:
-    now = job.file_digests()
     for key, digest in record.environment.get("files", {}).items():
-        if now.get(key) != digest:
+        if job.file_digests.get(key) != digest:
             raise InputError(f"The run's {key} has changed or moved since it was made. {REMEDY}")
     if {name: len(held) for name, held in job.partition().clients.items()} != record.data["train"]:
         raise InputError(f"The run's partition no longer gives the clients that it had. {REMEDY}")

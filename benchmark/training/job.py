@@ -74,6 +74,7 @@ class Job:
         )
         return replace(partition, notes=partition.notes + leaks)
 
+    @cached_property
     def file_digests(self) -> dict[str, str]:
         """Of the files and folders that its settings name."""
         return {key: content_digest(v) for key, v in self.config if isinstance(v, Path)}
@@ -98,7 +99,7 @@ class Job:
             "pretrained_fingerprint": self.backbone.fingerprint,
             "method_file": without_folders(self.method_reference) if users else None,
         }
-        files = {"files": digests} if (digests := self.file_digests()) else {}
+        files = {"files": self.file_digests} if self.file_digests else {}
         return Record(
             id=self.id,
             config=self.config.model_dump(mode="json"),

@@ -68,7 +68,7 @@ def evidence(n=20, d=512, kappa0=0.1):
 def cached_features(scratch):
     """FedHyMoe's 5 rounds of 10 epochs, on an untrained ViT-S/16 at 64 pixels. The cache is
     empty at first, so its one pass is counted."""
-    name, file = "vit_small_patch16_224", scratch / "vit.safetensors"
+    name, file = "vit_small_patch16_224.dino", scratch / "vit.safetensors"
     save_file(timm.create_model(name).state_dict(), file)
     schedule = {"rounds": 5, "local_epochs": 10, "optimizer": "adam", "lr": 0.001}
     config = RunConfig(method="fedhymoe", dataset="noise", image_size=64, **schedule)
