@@ -192,7 +192,7 @@ def test_a_table_from_two_processors_says_that_this_moves_scores(fedshift, table
 def test_publishing_replaces_a_table_and_its_records(fedshift, table):
     for methods in (["fedavg", "fedproto"], ["fedavg"]):
         runs = table("--json", methods).json["runs"]
-        assert fedshift("publish mine").code == 0
+        assert fedshift("publish mine --replace").code == 0
         assert {path.stem for path in Path("results/records").iterdir()} == {r["id"] for r in runs}
         assert Path("results/mine.md").read_text() == Path("runs/mine.md").read_text()
     Path(f"runs/records/{runs[0]['id']}.json").unlink()

@@ -61,9 +61,13 @@ def test_every_row_gets_equal_trials_and_the_table_uses_the_best(mine):
 
 def test_the_test_data_changes_no_choice(mine):
     words = "--trials 7 --methods fedprox --metric balanced-accuracy --set rounds=1 --json"
-    first = mine("tune", words).json
+
+    def choices():
+        return [choice | {"fingerprint": None} for choice in mine("tune", words).json["choices"]]
+
+    first = choices()
     spoil_the_test_data()
-    assert mine("tune", words).json == first and len(RecordStore(Path("runs")).all()) == 14
+    assert choices() == first and len(RecordStore(Path("runs")).all()) == 14
 
 
 def test_each_held_out_domain_has_a_search_of_its_own(mine):

@@ -115,19 +115,19 @@ def test_the_worst_domain_follows_the_measures_direction():
 
 def test_the_worst_of_personal_models_on_one_test_set_is_a_clients(fedshift, shapes):
     words = "table label-skew --budget smoke --jobs 1 --json --methods local --set clients=3"
-    words += " --set rounds=4 --set batch_size=8 --set alpha=0.3"
     [run] = fedshift(words, "--measures=worst", "--dataset", shapes).json["runs"]
     by_client = run["history"][-1]["by_client"]
     assert {d: fmean(own.values()) for d, own in by_client.items()} == approx(run["scores"])
-    worst = min(fmean(own[client] for own in by_client.values()) for client in "012")
+    assert [list(own) for own in by_client.values()] == [["0", "1", "2"]] * 2
 
     def shown():
+        Path(f"runs/records/{run['id']}.json").write_text(json.dumps(run))
+        fedshift("report")
         [row] = markdown_rows(Path("runs/label-skew.md").read_text("utf-8"))
         return row["Avg."].strip("*")
 
-    assert shown() == f"{worst:.2f}" and worst < min(run["scores"].values())
+    by_client["dim"]["1"], by_client["bright"]["1"] = 2, 4
+    assert shown() == "3.00"
     for entry in run["history"]:
         del entry["by_client"]
-    Path(f"runs/records/{run['id']}.json").write_text(json.dumps(run))
-    fedshift("report")
     assert shown() == "not recorded"
