@@ -225,7 +225,8 @@ def test_both_whole_copies_of_femnist_are_full(images, full):
         ("{d}/{split}/{c}/{n}.png", False, "39042045f5368f50"),
         ("{d}/{val}/{c}/{n}.png", False, "96782f1aacfadc6e"),
         ("{d}/{odd}/{n}.png", False, "79952814e58c19df"),
-        ("{d}/{c}/{n}.bmp", True, "2ca639c6b99fdd61"),
+        # The release knew these by their names and sizes, and not by their content.
+        ("{d}/{c}/{n}.bmp", True, "b2c0ca431a44041c"),
     ],
 )
 def test_fingerprints_are_those_of_the_first_release(
