@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -40,6 +40,8 @@ class DomainDataModule(LightningDataModule, ABC):
     """Whether an image keeps its class in a mirror, so that augmentation may flip it."""
     segmented: ClassVar[bool] = False
     """Whether its labels are known to be masks before any is read."""
+    takes_reading: ClassVar[bool] = False
+    """Whether --read can say how its files are read."""
     dealt = False
     """Whether each domain is a client of a given partition."""
     download_asked_for = False
@@ -54,6 +56,8 @@ class DomainDataModule(LightningDataModule, ABC):
         self.missing: dict[str, str] = {}
         """The domains that cannot be had, each with the reason."""
         self.classes: list[str] = []
+        self.reading: dict[str, str] = {}
+        """What --read says about it."""
 
     @abstractmethod
     def load_domain(self, name: str) -> CachedDomain:
@@ -116,6 +120,26 @@ class DomainDataModule(LightningDataModule, ABC):
         """Whether the labels are masks."""
         return self.segmented or any(domain["test"].dense for domain in self.domains.values())
 
+    @property
+    def coded_classes(self) -> list[str]:
+        """Those whose names are no words, and would mean nothing in a prompt."""
+        return []
+
+    @cached_property
+    def has_groups(self) -> bool:
+        """Whether any two samples belong together."""
+        return _repeats(self._groups())
+
+    @cached_property
+    def groups_cross(self) -> bool:
+        """Whether any group is in two domains or splits."""
+        return _repeats(list(map(np.unique, self._groups())))
+
+    @cached_property
+    def stored_places(self) -> Array:
+        """For each sample's number, its place in the order that the user stored them in."""
+        return np.concatenate([self._stored_places(*part) for part in self._parts()])
+
     def samples(self, domain: str, split: str) -> Samples:
         """One split, with labels that index `classes`."""
         samples, renumber = self.domains[domain][split], self.class_numbers(domain)
@@ -171,11 +195,20 @@ class DomainDataModule(LightningDataModule, ABC):
         held_out = np.isin(groups, order[: math.ceil(self.validation_share * (len(order) - 1))])
         return train[np.flatnonzero(held_out == (split == "val"))]
 
-    def _before(self, domain: str, split: str) -> int:
+    def _stored_places(self, domain: str, split: str) -> Array:
+        places = self.domains[domain].stored_places(split)
+        return np.asarray(self.samples(domain, split).numbers) if places is None else places
+
+    def _groups(self) -> list[Array]:
+        parts = (self.domains[d][s] for d, s in self._parts() if self.domains[d].has_groups)
+        return [np.asarray(samples.groups) for samples in parts]
+
+    def _parts(self) -> list[tuple[str, str]]:
         """Samples are numbered through all the training splits, then `val`, then `test`."""
-        places = [
-            (d, s) for s in SPLITS for d, stored in self.domains.items() if s in stored.splits
-        ]
+        return [(d, s) for s in SPLITS for d, stored in self.domains.items() if s in stored.splits]
+
+    def _before(self, domain: str, split: str) -> int:
+        places = self._parts()
         return sum(self.domains[d].size(s) for d, s in places[: places.index((domain, split))])
 
     def _common_classes(self) -> list[str]:
@@ -193,6 +226,10 @@ class DomainDataModule(LightningDataModule, ABC):
             return lists[0]
         union = {canonical(name): name for classes in lists for name in classes}
         return sorted(union.values(), key=natural_order)
+
+
+def _repeats(parts: list[Array]) -> bool:
+    return bool(parts) and len(np.unique(np.concatenate(parts))) < sum(map(len, parts))
 
 
 def _batch(samples: Samples, rows: list[tuple[Tensor]]) -> tuple[Tensor, Tensor]:

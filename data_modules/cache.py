@@ -43,6 +43,12 @@ class CachedDomain:
     def size(self, split: str) -> int:
         return len(self._load(split, "labels"))
 
+    def stored_places(self, split: str) -> Array | None:
+        """Where its samples stood in the user's files, if they were sorted since."""
+        return (
+            self._load(split, "places") if (self.folder / f"{split}-places.npy").exists() else None
+        )
+
     def _images(self, split: str) -> Images:
         stored, fingerprint = self._load(split, "images"), f"{self.fingerprint}-{split}"
         if self.side:
@@ -95,6 +101,8 @@ def _store(domain: Domain, folder: Path) -> CachedDomain:
             if isinstance(files, ImageFiles):
                 values, side = files.paths[values.places[:, 1]], files.side
             save_array(folder / f"{split}-{name}.npy", values)
+        if (numbers := domain.splits[split].numbers) is not None:  # no part of the fingerprint
+            save_array(folder / f"{split}-places.npy", numbers)
     stored = CachedDomain(
         folder,
         splits,

@@ -1,5 +1,6 @@
 """Datasets by name."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from data_modules.base import DomainDataModule
@@ -9,12 +10,12 @@ from data_modules.custom import Custom
 from data_modules.digit import Digit
 from data_modules.errors import InputError, unknown
 from data_modules.femnist import Femnist
-from data_modules.layouts.manifest import SUFFIXES
 from data_modules.medical.camelyon import Camelyon
 from data_modules.medical.isic import Isic
 from data_modules.medical.polyp import Polyp
 from data_modules.medical.prostate import Prostate
 from data_modules.mnist import FashionMnist, Mnist
+from data_modules.own.manifest import SUFFIXES
 from data_modules.photographs.domainnet import DomainNet
 from data_modules.photographs.office_caltech import OfficeCaltech
 from data_modules.photographs.office_home import OfficeHome
@@ -49,10 +50,17 @@ def provided_datasets() -> dict[str, Dataset]:
     }
 
 
-def open_dataset(name: str, root: Path | None = None, offline: bool = False) -> DomainDataModule:
+def open_dataset(
+    name: str,
+    root: Path | None = None,
+    offline: bool = False,
+    read: Mapping[str, str] | None = None,
+) -> DomainDataModule:
     """By name, or the user's folder or manifest: a path, or a name under the data root."""
     if root and not root.is_dir():
         raise InputError(f"The data root {root} is not a folder.")
+    if read and canonical(name) in map(canonical, [*DATASETS, *provided_datasets()]):
+        raise InputError(f"--read is for your own folder or file, and {name} is a dataset's name.")
     if known := dataset_class(name):
         return known(root, offline)
     for provided in provided_datasets():
@@ -61,9 +69,10 @@ def open_dataset(name: str, root: Path | None = None, offline: bool = False) -> 
     path = Path(name).expanduser()
     for candidate in (path, root and (subfolder(root, name) or root / name)):
         if candidate and (
-            candidate.is_dir() or (candidate.is_file() and candidate.suffix.lower() in SUFFIXES)
+            candidate.is_dir()
+            or (candidate.is_file() and candidate.suffix.lower() in (*SUFFIXES, ".npz"))
         ):
-            return Custom(candidate)
+            return Custom(candidate, read)
     if path.suffix or len(path.parts) > 1:
-        raise InputError(f"{path} is neither a folder nor a CSV manifest.")
+        raise InputError(f"{path} is neither a folder nor a CSV manifest nor an .npz file.")
     raise unknown("dataset or folder", name, [*DATASETS, *provided_datasets()])

@@ -16,7 +16,7 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from data_modules.errors import InputError
 from data_modules.pixels import SIXTEEN_BITS, ValueRange, to_bytes
-from data_modules.samples import Array
+from data_modules.samples import Array, array_digest
 from data_modules.support.files import cache_directory, entries, file_digest, files_under
 
 log = logging.getLogger("fedshift")
@@ -99,14 +99,19 @@ def read_image(path: Path, side: int, scale: ValueRange | None = None) -> Array:
 
 
 def as_pixels(picture: Picture, side: int, scale: ValueRange | None = None) -> Array:
-    """Upright, RGB and square. What is transparent becomes white, as a viewer shows it."""
+    """Upright, RGB and square."""
     if (values := _deep_values(picture)) is not None:
         picture = to_bytes(values, scale or SIXTEEN_BITS)
+    return np.asarray(_in_rgb(picture).resize((side, side), Image.Resampling.BILINEAR))
+
+
+def _in_rgb(picture: Picture) -> Image.Image:
+    """Upright. What is transparent becomes white, as a viewer shows it."""
     image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
     image = ImageOps.exif_transpose(image)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
+    return image.convert("RGB")
 
 
 def deep_images(paths: Iterable[Path]) -> Iterator[Array]:
@@ -116,6 +121,29 @@ def deep_images(paths: Iterable[Path]) -> Iterator[Array]:
             values = _deep_values(picture)
         if values is not None:
             yield values
+
+
+def original_digests(paths: Iterable[Path]) -> dict[Path, str]:
+    """Of each file's pixels at their own size. Files that cannot be decoded are refused."""
+    digests, faults = {}, []
+    for path in paths:
+        try:
+            with opened(path) as picture:
+                values = _deep_values(picture)
+                digests[path] = pixel_digest(
+                    np.asarray(_in_rgb(picture)) if values is None else values
+                )
+        except InputError as fault:
+            faults.append(str(fault))
+    if faults:
+        raise InputError.of(faults)
+    return digests
+
+
+def pixel_digest(image: Array) -> str:
+    """A grey image has the same one with three channels."""
+    planes = image.reshape(*image.shape[:2], -1)
+    return array_digest(np.repeat(planes, 3, axis=2) if planes.shape[2] == 1 else planes)
 
 
 def unreadable(paths: Iterable[Path]) -> list[str]:

@@ -24,7 +24,11 @@ def in_content_order(domain: CachedDomain, classes: Sequence[str], renumber: Arr
 def _ordered(samples: Samples, renumber: Array) -> Samples:
     labels = samples.labels if samples.dense else renumber[samples.labels]
     samples = replace(samples, images=np.asarray(samples.images), labels=labels)
+    return samples[content_order(samples)]
+
+
+def content_order(samples: Samples) -> Array:
     # The label and the owner settle the order of identical images.
-    digests = np.array(list(map(array_digest, np.asarray(samples.images), labels)))
+    digests = np.array(list(map(array_digest, np.asarray(samples.images), samples.labels)))
     owners = [] if samples.owners is None else [samples.owners]
-    return samples[np.lexsort([*owners, digests])]
+    return np.lexsort([*owners, digests])

@@ -11,9 +11,8 @@ from data_modules.base import DomainDataModule
 from data_modules.errors import InputError
 from data_modules.image_files import unreadable
 from data_modules.layouts.listing import Listing
-from data_modules.layouts.lists import as_list
 from data_modules.layouts.usual_names import names_images, split_named
-from data_modules.samples import Array
+from data_modules.samples import SPLITS, Array
 from data_modules.support.files import file_digest, files_under
 from data_modules.support.names import canonical, merged_names
 
@@ -34,11 +33,15 @@ def check_sense(data: DomainDataModule) -> list[str]:
 
 def _of_class_names(data: DomainDataModule) -> Iterator[str]:
     odd = [name for name in data.classes if split_named(name) or names_images(name)]
-    if not odd or (list(map(canonical, odd)) == ["train"] and len(data.classes) > 1):  # a vehicle
+    vehicle = list(map(canonical, odd)) == ["train"] and len(data.classes) > 1
+    if not odd or vehicle or "labels" in data.reading:
         return
     text = f"These classes of {data.name} look like splits or folders of images: {_some(odd)}."
+    remedy = "Arrange it as <domain>/<class>/<image>, or write a manifest."
+    if data.takes_reading:
+        raise InputError(f"{text} {remedy} If they are classes, give --read labels=classes.")
     if 2 * len(odd) > len(data.classes):
-        raise InputError(f"{text} Arrange it as <domain>/<class>/<image>, or write a manifest.")
+        raise InputError(f"{text} {remedy}")
     yield text
 
 
@@ -96,14 +99,15 @@ def _some(names: Collection[str]) -> str:
     return ", ".join(map(repr, sorted(names)[:MOST_NAMES])) + more
 
 
-def in_listings(listings: dict[str, Listing], origin: Path) -> list[str]:
+def in_listings(listings: dict[str, Listing], origin: Path, beside: list[Path]) -> list[str]:
+    """What lies `beside` the images is answered for when the dataset is opened."""
     paths = [path for listing in listings.values() for path in listing.paths()]
-    broken, listed = unreadable(paths), set(paths)
+    broken, listed = unreadable(paths), {*paths, *beside}
     others = files_under(origin) if listings and origin.is_dir() else []
     stray = [
         f"{path} is left out: it is not an image in a class's folder."
         for path in others
-        if path not in listed and not as_list(path)
+        if path not in listed
     ]
 
     copies: dict[str, list[tuple[Path, str]]] = defaultdict(list)
@@ -127,13 +131,13 @@ def in_samples(data: DomainDataModule) -> list[str]:
                 found.append(f"{name} has no image of the class '{label}'{where}.")
         for split, samples in splits.items():
             sides[split] += [] if samples.groups is None else [samples.groups]
-    for first, second in combinations(sides, 2):
+    for first, second in combinations([split for split in SPLITS if sides[split]], 2):
         if shared := len(
             np.intersect1d(np.concatenate(sides[first]), np.concatenate(sides[second]))
         ):
             found.append(
-                f"The given {first} and {second} splits share {shared:,} groups or images, which "
-                "flatters the scores."
+                f"The given {first} and {second} splits share {shared:,} groups or images. A run "
+                f"leaves them out of {first}."
             )
     return found
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from data_modules.base import DomainDataModule, Kind
 from data_modules.cache import CachedDomain, decode_once
 from data_modules.errors import InputError
 from data_modules.samples import SPLITS, Array, Domain, Samples
-from data_modules.splits import grouped, with_test_splits
+from data_modules.splits import grouped, numbered, with_test_splits
 from data_modules.support.files import short_hash
 from data_modules.support.plugins import plugins, source_version
 
@@ -34,9 +35,24 @@ class Provided(DomainDataModule):
     def kind(self) -> Kind:
         return "custom"
 
+    def setup(self, stage: str | None = None) -> None:
+        """The domains are read together, since two may hold the same image."""
+        key = ["provided", self.name, source_version("datasets", self.name), str(self.root)]
+        whole = cache(self._read_all)
+
+        def stored(name: str) -> CachedDomain:
+            return decode_once(short_hash([*key, name]), lambda: whole()[name])
+
+        self.domains = self.domains or {name: stored(name) for name in self.domain_names}
+        super().setup(stage)
+
     def load_domain(self, name: str) -> CachedDomain:
-        key = [self.name, source_version("datasets", self.name), str(self.root), name]
-        return decode_once(short_hash(key), lambda: self._read(name))
+        self.setup()
+        return self.domains[name]
+
+    def _read_all(self) -> dict[str, Domain]:
+        domains = {name: self._read(name) for name in self.domain_names}
+        return with_test_splits(grouped(numbered(domains, {}), {}))
 
     def _read(self, name: str) -> Domain:
         dataset: Dataset = plugins("datasets")[self.name]
@@ -53,4 +69,4 @@ class Provided(DomainDataModule):
             raise InputError(
                 f"{source}: a label is beyond the last of {len(dataset.classes)} classes."
             )
-        return with_test_splits(grouped({name: Domain(splits, dataset.classes)}, {}))[name]
+        return Domain(splits, dataset.classes)

@@ -9,14 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
+import numpy as np
+
 from data_modules import archives
 from data_modules.base import DomainDataModule, Kind
 from data_modules.cache import CachedDomain, cached, decode_once
 from data_modules.download import Downloader, RemoteFile, agreed_to_download
 from data_modules.errors import InputError, UnavailableError
 from data_modules.layouts import arrays, folders, read_domain
-from data_modules.ordering import in_content_order
-from data_modules.samples import Domain
+from data_modules.ordering import content_order, in_content_order
+from data_modules.samples import Array, Domain
 from data_modules.support.files import short_hash, subfolder
 
 log = logging.getLogger("fedshift")
@@ -80,9 +82,18 @@ class PublishedDataModule(DomainDataModule):
                 )
 
     def earlier_readings(self) -> list[Self]:
+        return [self._unsorted()]
+
+    def _unsorted(self) -> Self:
         unsorted = copy(self)
         unsorted.domains = {name: self.load_domain(name) for name in self.domains}
-        return [unsorted]
+        return unsorted
+
+    def _stored_places(self, domain: str, split: str) -> Array:
+        places, unsorted = super()._stored_places(domain, split), self._unsorted()
+        if unsorted.domains[domain].fingerprint == self.domains[domain].fingerprint:
+            return places
+        return np.asarray(places[content_order(unsorted.samples(domain, split))])
 
     def load_domain(self, name: str) -> CachedDomain:
         return self.unpacked(name) or self._from_published_files(name)

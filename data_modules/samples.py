@@ -50,7 +50,7 @@ class Samples:
         if labels.shape not in ((len(images),), (len(images), 1)):
             raise InputError(
                 f"{source}: {len(images)} images, but labels of shape {labels.shape}. "
-                "Give one class number per image."
+                "Give one class number per image: several labels, or one-hot rows, are not read."
             )
         if labels.dtype.kind not in "iuf" or not np.all((labels >= 0) & (labels % 1 == 0)):
             raise InputError(f"{source}: labels must be whole numbers from 0 up.")

@@ -2,6 +2,7 @@
 names nor their order matter."""
 
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from data_modules.errors import InputError
 from data_modules.image_files import ImageFiles, file_digests
 from data_modules.lazy import LazyImages
-from data_modules.samples import Array, Domain, Samples, array_digest
-from data_modules.support.files import short_hash
+from data_modules.samples import SPLITS, Array, Domain, Samples, array_digest
 
 TEST_SHARE = 0.2
 
@@ -29,21 +29,39 @@ def content_keys(parts: list[Samples]) -> list[Array]:
     ]
 
 
-def grouped(
-    domains: dict[str, Domain], names: dict[tuple[str, str], list[str]]
+def numbered(
+    domains: dict[str, Domain], places: dict[tuple[str, str], list[int]]
 ) -> dict[str, Domain]:
-    """With `groups`, and in an order that follows from the content. `names` gives, by domain and
-    split, each sample's group or ''. Two groups that hold the same image are one."""
+    """With `numbers`, which keep the order that the user stored them in. Unless `places` says
+    otherwise, that is through the training splits, then `val`, then `test`."""
+    result, start = {name: replace(d, splits=dict(d.splits)) for name, d in domains.items()}, 0
+    for split, (name, domain) in product(SPLITS, result.items()):
+        if samples := domain.splits.get(split):
+            numbers = places.get((name, split), range(start, start := start + len(samples)))
+            domain.splits[split] = replace(samples, numbers=np.array(numbers))
+    return result
+
+
+def grouped(
+    domains: dict[str, Domain], ties: dict[tuple[str, str], list[tuple[str, ...]]]
+) -> dict[str, Domain]:
+    """With `groups`, and in an order that follows from the content. `ties` gives, by domain and
+    split, what each sample belongs to. Samples that share any of it, or their pixels, are one
+    group."""
     parts = {(name, split): s for name, d in domains.items() for split, s in d.splits.items()}
     contents = dict(zip(parts, content_keys(list(parts.values())), strict=True))
     digests = np.concatenate(list(contents.values()))
-    given = [
-        name for place, samples in parts.items() for name in names.get(place, [""] * len(samples))
+    given = [own for place, s in parts.items() for own in ties.get(place, [()] * len(s))]
+    # A graph whose nodes are the samples, and then all that they belong to.
+    nodes: dict[object, int] = {}
+    edges = [
+        (row, nodes.setdefault(key, len(digests) + len(nodes)))
+        for row, (digest, own) in enumerate(zip(digests.tolist(), given, strict=True))
+        for key in (digest, *own)
     ]
-    named = np.where(np.array(given) == "", digests, _numbers([short_hash(name) for name in given]))
-    keys, ends = np.unique(np.concatenate([digests, named]), return_inverse=True)
-    links = coo_array((np.ones(len(digests)), ends.reshape(2, -1)), shape=(len(keys), len(keys)))
-    component = connected_components(links, directed=False)[1][ends[: len(digests)]]
+    size = len(digests) + len(nodes)
+    links = coo_array((np.ones(len(edges)), np.array(edges).T), shape=(size, size))
+    component = connected_components(links, directed=False)[1][: len(digests)]
     # A group's number is a hash of its images: the least of them alone would favour large groups.
     groups = np.zeros(component.max() + 1, np.uint64)
     np.add.at(groups, component, digests)
@@ -80,7 +98,8 @@ def with_test_splits(domains: dict[str, Domain]) -> dict[str, Domain]:
         in_test = np.isin(keys[name], np.array(list(chosen), np.uint64))
         if in_test.all() or not in_test.any():
             raise InputError(
-                f"{name} has too few distinct images or groups to set a test split aside."
+                f"{name} has too few distinct images or groups to set a test split aside. "
+                "For your own data, --read group= says what a group is."
             )
         splits = domains[name].splits | {"train": pool[~in_test], "test": pool[in_test]}
         result[name] = replace(domains[name], splits=splits)

@@ -22,6 +22,8 @@ class Options(TypedDict, total=False):
     budget: str
     settings: Mapping[str, Any]
     """As --set: {"lr": 0.05, "METHOD.KEY": 1}."""
+    read: Mapping[str, str]
+    """As --read: {"group": "patient_id"}."""
     tuned: Name
     """A file that `tune` wrote, or "none" for the paper's values."""
     encoder: Name

@@ -22,21 +22,26 @@ def fetch(
     name: Name, data_root: o.DataRoot = None, offline: o.Offline = False, as_json: o.Json = False
 ) -> None:
     """Download and decode what is missing. Exits with 1 if a domain cannot be had."""
-    _show(name, data_root, offline, as_json)
+    _show(name, data_root, offline, as_json, {})
 
 
 @app.command()
 def check(
-    name: Name, data_root: o.DataRoot = None, offline: o.Offline = False, as_json: o.Json = False
+    name: Name,
+    read: o.Read = None,
+    data_root: o.DataRoot = None,
+    offline: o.Offline = False,
+    as_json: o.Json = False,
 ) -> None:
     """Count images by domain and class, and name every problem. It downloads nothing."""
-    _show(name, data_root, True, as_json)
+    _show(name, data_root, True, as_json, o.reading(read))
 
 
 @app.command()
 def partition(
     context: Context,
     name: Name,
+    read: o.Read = None,
     protocol: o.Protocol = None,
     budget: o.Budget = None,
     seed: o.Seed = 0,
@@ -71,7 +76,7 @@ def partition(
             "--save takes a name that ends with .json, and a protocol that deals data."
         )
     if save:
-        partition_files.save(save, partition.dealt, job.data.fingerprint)
+        partition_files.save(save, partition.dealt, job.data, job.config)
         log.info("Saved. Use it with --clients %d --set partition=%s", len(partition.dealt), save)
     classes, held = job.data.classes, partition.clients
     counts = {c: np.bincount(s.labels, minlength=len(classes)).tolist() for c, s in held.items()}
@@ -86,11 +91,11 @@ def partition(
         print(path)
 
 
-def _show(name: str, root: Path | None, offline: bool, as_json: bool) -> None:
+def _show(name: str, root: Path | None, offline: bool, as_json: bool, read: dict[str, str]) -> None:
     from data_modules.catalog import open_dataset
     from data_modules.problems import check_sense
 
-    data = open_dataset(name, root, offline)
+    data = open_dataset(name, root, offline, read)
     data.download_asked_for = True
     try:
         data.setup()

@@ -27,6 +27,7 @@ def tuning_advice(plan: Plan, table: str) -> str | None:
         flags += [("set", assignment) for assignment in request.assignments()]
     trials = search.trials if search else equal_trials(plan.table, plan.budget, plan.parts[0])
     flags += [("trials", trials), ("dataset", request.dataset)]
+    flags += [("read", assignment) for assignment in request.readings()]
     flags += [("encoder", request.encoder), ("data-root", request.data_root)]
     flags += [("out", None if request.out == DEFAULT_OUT else request.out)]
     words = [word for flag, value in flags if value for word in (f"--{flag}", str(value))]

@@ -43,6 +43,10 @@ Against = Annotated[str | None, Option(metavar="ROW", help="The statistics' refe
 Methods = Annotated[str | None, Option(metavar="A,B", help="Only these methods' rows.")]
 Add = Annotated[list[str] | None, Option(metavar="NAME|FILE.py", help="One more row.")]
 Dataset = Annotated[str | None, Option(metavar="NAME|DIR|CSV", help="In place of the table's.")]
+Read = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=VALUE", help="How your own data is read, such as group=patient_id."),
+]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A run setting, or METHOD.KEY for a method's own."),
@@ -80,9 +84,19 @@ def request(context: Context, *others: str) -> "Request":
     parsed = {
         "methods": listed(flags.get("methods")),
         "settings": _settings(flags.get("settings") or []),
+        "read": reading(flags.get("read")),
         "grid": _grid(flags.get("grid") or []),
     }
     return Request.of(flags | parsed)
+
+
+def reading(assignments: list[str] | None) -> dict[str, str]:
+    pairs = [[part.strip() for part in text.partition("=")[::2]] for text in assignments or []]
+    if not all(map(all, pairs)):
+        raise InputError("--read takes KEY=VALUE, such as group=patient_id.")
+    if len(read := dict(pairs)) < len(pairs):
+        raise InputError("--read is given one key twice. Join its values with commas.")
+    return read
 
 
 def _settings(assignments: list[str]) -> dict[str, str]:

@@ -30,6 +30,7 @@ def tune(
     add: o.Add = None,
     settings: o.Assignments = None,
     dataset: o.Dataset = None,
+    read: o.Read = None,
     target: o.Target = None,
     metric: o.Metric = None,
     encoder: o.Encoder = None,

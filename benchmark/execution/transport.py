@@ -15,6 +15,7 @@ from filelock import FileLock
 from benchmark.backbones.pretrained.catalog import RECEIVED, find_pretrained
 from benchmark.federation.simulation import ENGINE_REVISION
 from benchmark.registry.methods import find_method, parts_of
+from benchmark.registry.partition_source import partition_source
 from benchmark.training.job import Job
 from data_modules.errors import InputError
 from data_modules.support.files import cache_directory, signature, write_bytes
@@ -39,8 +40,10 @@ def packed(job: Job) -> tuple[bytes, dict[str, FileSet]]:
             return None
         files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
         files = list(find_method(str(path)).files.values()) if path in parts else files
+        source = partition_source(path) if path == job.config.partition else {}
+        files = list(source.values()) or files
         files = sorted(file for file in files if file.name != "lock")
-        top = os.path.commonpath([path.parent, *files]) if path in parts else path.parent
+        top = os.path.commonpath([path.parent, *files]) if source or path in parts else path.parent
         file_sets[key := signature(files)] = {f.relative_to(top).as_posix(): f for f in files}
         return key, path.relative_to(top).as_posix()
 

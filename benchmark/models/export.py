@@ -125,7 +125,8 @@ def _same_data(
         "--data-root."
     )
     try:
-        data = open_dataset(dataset or record.config["dataset"], root, offline)
+        name = dataset or record.config["dataset"]
+        data = open_dataset(name, root, offline, record.data.get("read"))
         data.setup()
     except InputError as fault:
         raise InputError(f"{fault}\n{remedy}") from fault

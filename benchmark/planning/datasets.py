@@ -16,7 +16,10 @@ def choose_data(
 ) -> tuple[Chosen, list[str]]:
     """The data for each name, and what the user must be told about it."""
     offline = request.offline or request.dry_run
-    chosen = {name: open_dataset(name, request.data_root, offline) for name in dict.fromkeys(names)}
+    chosen = {
+        name: open_dataset(name, request.data_root, offline, request.read)
+        for name in dict.fromkeys(names)
+    }
     for data in chosen.values():
         data.setup()
     notes, may_lack = [], reduced or request.partial_data

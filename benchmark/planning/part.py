@@ -100,6 +100,15 @@ def on_data(
     return replace(row, config=row.config.model_copy(update=values))
 
 
+def check_class_names(row: RowPlan, data: DomainDataModule) -> None:
+    if "text-tower" in row.method.needs and not row.unavailable and (codes := data.coded_classes):
+        raise InputError(
+            f"{row.method.name} puts the classes' names into a prompt, and {data.name} has codes "
+            f"such as '{codes[0]}'. Write lines like '{codes[0]} tabby cat' into classnames.txt "
+            "beside the data, or give --read classes=FILE. --read classes=none keeps the codes."
+        )
+
+
 def check_masks(row: RowPlan, data: DomainDataModule) -> None:
     if data.dense != ("dense-output" in row.backbone.offers):
         raise InputError(

@@ -11,7 +11,7 @@ from benchmark.machine import choose_device, require
 from benchmark.planning.columns import on_dataset
 from benchmark.planning.conflicts import conflicts, refuse_impossible
 from benchmark.planning.datasets import choose_data
-from benchmark.planning.part import Part, check_masks, on_data
+from benchmark.planning.part import Part, check_class_names, check_masks, on_data
 from benchmark.planning.request import Request
 from benchmark.planning.row_plan import RowPlan, plan_row
 from benchmark.planning.rows import chosen_rows
@@ -62,7 +62,7 @@ def plan_table(
     chosen, columns = chosen_rows(table, request), table.parts()
     names = [narrowed.dataset for _, narrowed in columns]
     for name in names:  # a misspelt one is refused before any weights are fetched
-        open_dataset(name, request.data_root)
+        open_dataset(name, request.data_root, read=request.read)
     rows_by_column = [
         [plan_row(narrowed, column, *row, budget, request, single_run) for row in chosen]
         for column, narrowed in columns
@@ -82,6 +82,7 @@ def plan_table(
             present = request.dry_run or (target in data.domains if target else data.domains)
             for row in rows if present else ():
                 check_masks(row, data)
+                check_class_names(row, data)
             rows_here = [on_data(row, data, target, device) for row in rows]
             parts.append(
                 Part(column, data, protocol, target, device, seeds * bool(present), rows_here)

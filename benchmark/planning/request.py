@@ -49,6 +49,8 @@ class Request(Settings):
     """--set, by a run setting's name or by METHOD.KEY."""
     grid: dict[str, list[Any]] = {}
     dataset: NameOrPath | None = None
+    read: dict[str, NameOrPath] = {}
+    """--read: how the user's own data is read."""
     tuned: Path | None = None
     """A file that `fedshift tune` wrote, or `none` for the paper's values."""
     encoder: NameOrPath | None = None
@@ -95,6 +97,10 @@ class Request(Settings):
         """`settings`, as --set takes them."""
         return [f"{key}={_text(value)}" for key, value in self.settings.items()]
 
+    def readings(self) -> list[str]:
+        """`read`, as --read takes it."""
+        return [f"{key}={value}" for key, value in self.read.items()]
+
     def variant(self) -> list[str]:
         """How the table differs from its file, with paths cut to their last part."""
         flags: dict[str, Sequence[str | Path | None]] = {
@@ -106,7 +112,7 @@ class Request(Settings):
         }
         named = [(flag, [Path(v).name for v in values if v]) for flag, values in flags.items()]
         grid = [f"{key}={','.join(map(_text, values))}" for key, values in self.grid.items()]
-        changes = [*named, ("set", self.assignments()), ("grid", grid)]
+        changes = [*named, ("read", self.readings()), ("set", self.assignments()), ("grid", grid)]
         return [f"--{flag} {','.join(values)}" for flag, values in changes if values]
 
     def places(self) -> list[str]:

@@ -16,6 +16,8 @@ from benchmark.planning.rows import Point
 from benchmark.planning.settings import Layer, Origins, file_layers, last_value, layers_of, merged
 from benchmark.protocols import PROTOCOLS, Protocol, find_protocol
 from benchmark.registry.methods import MethodEntry, find_method
+from benchmark.registry.partition_source import partition_source
+from benchmark.registry.source_files import code_digest
 from benchmark.tables.budgets import Budget
 from benchmark.tables.spec import Column, Family, Row, Table, merged_keys
 from data_modules.errors import InputError
@@ -126,6 +128,8 @@ def plan_row(
     fingerprints += [
         content_digest(v) for _, v in (*asked, *hyperparameters) if isinstance(v, Path)
     ]
+    if source := partition_source(asked.partition):
+        fingerprints.append(code_digest(source))
     reasons = [unfit, backbone.unavailable, *(other.unavailable for other in others)]
     return RowPlan(
         row=row,

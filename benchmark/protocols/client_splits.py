@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from benchmark.config import RunConfig
+from benchmark.protocols.groups import REMEDY, set_aside
 from benchmark.protocols.partition import Partition, Target, Validation
 from benchmark.randomness import keyed_rng
+from data_modules.base import DomainDataModule
 from data_modules.corruptions import CORRUPTIONS, corrupt
 from data_modules.errors import InputError
-from data_modules.samples import Samples
+from data_modules.samples import Array, Samples
 
 Splits = dict[str, tuple[Samples, Samples]]
 SEVERITIES = 5
@@ -22,7 +24,7 @@ CORRUPTED = (
 
 def client_splits(
     splits: Splits,
-    dataset: str,
+    data: DomainDataModule,
     config: RunConfig,
     notes: Sequence[str] = (),
 ) -> Partition:
@@ -30,12 +32,18 @@ def client_splits(
     clients, targets, new = {}, {}, _held_out(splits, config)
     if new:
         notes = [*notes, f"{len(new):,} of {len(splits):,} clients are held out of training."]
-    for name, (train, test) in splits.items():
-        if name in new:
-            continue
-        clients[name], validation, origin = _train_and_validation(train, name, config)
+    trains = {name: train for name, (train, _) in splits.items() if name not in new}
+    for name, (order, wanted) in _orders(trains, data.has_groups, config).items():
+        train, test = splits[name]
+        clients[name], validation, origin = _train_and_validation(train, order, wanted, config)
+        if data.has_groups and config.hold_out_validation and not wanted:  # no group to spare
+            validation, origin = validation[:0], "held-out"
         if len(test):
-            targets[name] = Target(test, validation, origin, [name], dataset)
+            targets[name] = Target(test, validation, origin, [name], data.name)
+    if not any(len(target.validation) for target in targets.values()):
+        raise InputError(
+            f"No client has a group to spare for validation. Ask for fewer --clients. {REMEDY}"
+        )
     if unscored := len(clients) - len(targets):
         notes = [
             *notes,
@@ -58,12 +66,31 @@ def _held_out(splits: Splits, config: RunConfig) -> Splits:
     return {name: splits[name] for name in scored if name in chosen}
 
 
+def _orders(
+    trains: dict[str, Samples], has_groups: bool, config: RunConfig
+) -> dict[str, tuple[Array, int]]:
+    """Each client's rows in random order, and how many of the last are for validation."""
+    orders = {
+        name: keyed_rng(config.seed, "validation", name).permutation(len(samples))
+        for name, samples in trains.items()
+    }
+    wanted = [round(config.validation_share * len(order)) for order in orders.values()]
+    if not has_groups:
+        return dict(zip(orders, zip(orders.values(), wanted, strict=True), strict=True))
+    shuffled = [trains[name][order] for name, order in orders.items()]
+    masks = set_aside(shuffled, [max(1, count) for count in wanted])
+    if any(mask.all() for mask in masks):
+        raise InputError(f"A client has too few groups to both train and validate on. {REMEDY}")
+    return {
+        name: (order[np.argsort(mask, kind="stable")], int(mask.sum()))
+        for (name, order), mask in zip(orders.items(), masks, strict=True)
+    }
+
+
 def _train_and_validation(
-    samples: Samples, client: str, config: RunConfig
+    samples: Samples, order: Array, wanted: int, config: RunConfig
 ) -> tuple[Samples, Samples, Validation]:
     """A smaller `train_fraction` keeps a part of what a larger one keeps."""
-    order = keyed_rng(config.seed, "validation", client).permutation(len(samples))
-    wanted = round(config.validation_share * len(samples))
     held_out = config.hold_out_validation and 0 < wanted < len(samples)
     available = order[:-wanted] if held_out else order
     kept = available[: max(1, int((config.train_fraction or 1) * len(available)))]

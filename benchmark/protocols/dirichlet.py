@@ -1,10 +1,13 @@
 """Label skew over a pooled dataset, where each client is scored on samples of its own."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from benchmark.config import RunConfig
+from benchmark.protocols import partition_files
 from benchmark.protocols.client_splits import client_splits
-from benchmark.protocols.dealing import deal
+from benchmark.protocols.dealing import deal, deal_groups
+from benchmark.protocols.groups import REMEDY, set_aside
 from benchmark.protocols.partition import Partition, subset
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
@@ -24,14 +27,32 @@ def dirichlet(data: DomainDataModule, config: RunConfig) -> Partition:
         )
     pool, rng = _pooled(data, config), keyed_rng(config.seed, "dirichlet")
     partition = config.partition or "dirichlet"
-    held, notes = deal(pool, config.clients, partition, config, rng, SMALLEST_CLIENT)
+    if isinstance(partition, Path):
+        held, notes = partition_files.dealt(
+            pool, data, config.clients, partition, rng, SMALLEST_CLIENT
+        )
+    else:
+        dealer = deal_groups if data.has_groups else deal
+        held, notes = dealer(pool, config.clients, partition, config, rng, SMALLEST_CLIENT)
     if data.dealt:
         notes.append("The given clients are pooled and dealt anew. --protocol natural keeps them.")
-    dealt, splits = [pool[rows] for rows in held], {}
-    for number, samples in enumerate(dealt):
-        cut = int(TRAIN_SHARE * len(samples))
-        splits[str(number)] = samples[:cut], samples[cut:]
-    return replace(client_splits(splits, data.name, config, notes), dealt=dealt)
+    dealt = [pool[rows] for rows in held]
+    splits = {str(number): pair for number, pair in enumerate(_split(dealt, data.has_groups))}
+    return replace(client_splits(splits, data, config, notes), dealt=dealt)
+
+
+def _split(dealt: list[Samples], has_groups: bool) -> list[tuple[Samples, Samples]]:
+    """Each client's training and test samples."""
+    cuts = [int(TRAIN_SHARE * len(samples)) for samples in dealt]
+    if not has_groups:
+        return [(samples[:cut], samples[cut:]) for samples, cut in zip(dealt, cuts, strict=True)]
+    masks = set_aside(dealt, [len(samples) - cut for samples, cut in zip(dealt, cuts, strict=True)])
+    if any(mask.all() for mask in masks) or not any(mask.any() for mask in masks):
+        raise InputError(
+            "The partition leaves no way to split its clients' samples with each group on one "
+            f"side. Give each client two whole groups or more. {REMEDY}"
+        )
+    return [(samples[~mask], samples[mask]) for samples, mask in zip(dealt, masks, strict=True)]
 
 
 def _pooled(data: DomainDataModule, config: RunConfig) -> Samples:

@@ -1,11 +1,13 @@
 """A domain's training, validation and test samples, where the dataset's own splits are kept."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmark.config import RunConfig
-from benchmark.protocols.partition import Target, Validation, groups_apart, stratified_order, subset
+from benchmark.protocols.groups import groups_apart, trainable, without_groups_of
+from benchmark.protocols.partition import Target, Validation, stratified_order, subset
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
 from data_modules.samples import Samples
@@ -18,14 +20,34 @@ class Split(NamedTuple):
     train: Samples
     validation: Samples
     validation_from: Validation
+    notes: Sequence[str] = ()
 
 
 def training_splits(data: DomainDataModule, config: RunConfig) -> dict[str, Split]:
-    cuts = {name: _train_and_validation(data, name, config) for name in data.trained_domains}
+    tests = [data.samples(name, "test") for name in data.domains]
+    given = {
+        name: without_groups_of(tests, data.samples(name, "val"))
+        for name in data.trained_domains
+        if "val" in data.domains[name].splits
+    }
+    cuts, notes = {}, {}
+    for name in data.trained_domains:
+        pool, notes[name] = trainable(data.samples(name, "train"), [*tests, *given.values()], name)
+        if name in given and (lost := data.domains[name].size("val") - len(given[name])):
+            notes[name].append(
+                f"{name}: {lost:,} validation images are left out, since a copy or an image of "
+                "their group is tested on."
+            )
+        cuts[name] = _train_and_validation(pool, given.get(name), name, config)
     apart = groups_apart(
         {domain: cut[:2] for domain, cut in cuts.items() if cut[2] in ("spare", "held-out")}
     )
-    return {domain: Split(*apart.get(domain, cut[:2]), cut[2]) for domain, cut in cuts.items()}
+    splits = {}
+    for name, cut in cuts.items():
+        train, validation = apart.get(name, cut[:2])
+        train, more = trainable(train, [aside for _, aside in apart.values()], name)
+        splits[name] = Split(train, validation, cut[2], notes[name] + more)
+    return splits
 
 
 def target_of(
@@ -39,14 +61,13 @@ def target_of(
 
 
 def _train_and_validation(
-    data: DomainDataModule, domain: str, config: RunConfig
+    pool: Samples, given: Samples | None, domain: str, config: RunConfig
 ) -> tuple[Samples, Samples, Validation]:
-    pool = data.samples(domain, "train")
     order = stratified_order(pool.strata, keyed_rng(config.seed, "validation", domain))
     classes = len(np.unique(pool.strata))
     size = min(len(pool), max(classes, config.train_samples or len(pool)))
-    if "val" in data.domains[domain].splits:
-        return pool[order[:size]], data.samples(domain, "val"), "given"
+    if given:  # it is empty if all of its groups are tested on
+        return pool[order[:size]], given, "given"
     wanted = max(1, round(config.validation_share * size))
     if config.validation_samples:
         affordable = max(len(pool) - size, int(MOST_VALIDATION_SHARE * len(pool)))

@@ -1,7 +1,7 @@
 """The standard label-skew protocol: the training split is dealt, and the test split is scored."""
 
 from benchmark.config import RunConfig
-from benchmark.protocols.dealing import deal
+from benchmark.protocols.dealing import deal_pool
 from benchmark.protocols.domain_splits import target_of, training_splits
 from benchmark.protocols.partition import Partition
 from benchmark.randomness import keyed_rng
@@ -15,7 +15,8 @@ def global_model(data: DomainDataModule, config: RunConfig) -> Partition:
     splits = training_splits(data, config.model_copy(update={"seed": 0}))
     pool = Samples.joined([split.train for split in splits.values()])
     rng = keyed_rng(config.seed, "clients")
-    held, notes = deal(pool, config.clients, config.partition, config, rng)
+    held, notes = deal_pool(pool, data, config.clients, config.partition, config, rng)
+    notes += [note for split in splits.values() for note in split.notes]
     if data.dealt:
         notes.append(
             "The given clients are pooled and dealt anew. --protocol in-domain keeps them."

@@ -1,11 +1,13 @@
 """One or more clients a domain, scored on each domain's own test split."""
 
 import math
+from functools import partial
 
 from benchmark.config import RunConfig
 from benchmark.protocols.dealing import deal_domains
 from benchmark.protocols.domain_splits import target_of, training_splits
 from benchmark.protocols.partition import Partition, clients_by_domain
+from benchmark.protocols.partition_files import cut_as_saved
 from benchmark.protocols.public import public_images
 from benchmark.protocols.skews import label_skewed, mixed
 from data_modules.base import DomainDataModule
@@ -13,9 +15,10 @@ from data_modules.errors import InputError
 
 
 def in_domain(data: DomainDataModule, config: RunConfig) -> Partition:
-    splits = training_splits(data, config)
+    splits = cut_as_saved(partial(training_splits, data), data, config)
     counts = clients_by_domain(list(splits), config.clients, _dominant(data, config))
-    dealt, notes = deal_domains({d: split.train for d, split in splits.items()}, counts, config)
+    dealt, notes = deal_domains({d: s.train for d, s in splits.items()}, data, counts, config)
+    notes += [note for split in splits.values() for note in split.notes]
     clients = {name: samples for held in dealt.values() for name, samples in held.items()}
     targets = {
         domain: target_of(
@@ -35,14 +38,6 @@ def in_domain(data: DomainDataModule, config: RunConfig) -> Partition:
         clients = {n: s[: math.ceil(config.train_fraction * len(s))] for n, s in clients.items()}
     public = public_images([split.validation for split in splits.values()], config)
     return Partition(clients, targets, notes, public, dealt=as_dealt)
-
-
-def revision_of(data: DomainDataModule, config: RunConfig) -> list[str]:
-    """Part of a run's id, so that no record is reused whose clients dropped what these share."""
-    shared = (
-        config.alpha and not config.partition and (config.clients or 0) > len(data.trained_domains)
-    )
-    return ["shared label skew"] if shared and config.protocol == "in-domain" else []
 
 
 def _dominant(data: DomainDataModule, config: RunConfig) -> str | None:

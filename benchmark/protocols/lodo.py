@@ -1,19 +1,21 @@
 """Leave one domain out: the others are the clients, and all of it is the test set."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from benchmark.config import RunConfig
 from benchmark.protocols.dealing import deal_domains
+from benchmark.protocols.groups import groups_apart, trainable
 from benchmark.protocols.partition import (
     Partition,
     Target,
     clients_by_domain,
-    groups_apart,
     stratified_order,
     subset,
 )
+from benchmark.protocols.partition_files import cut_as_saved
 from benchmark.protocols.public import public_images
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
@@ -30,18 +32,23 @@ def lodo(data: DomainDataModule, config: RunConfig) -> Partition:
         raise InputError(
             f"The protocol lodo needs two domains or more, and {data.name} has one to train on."
         )
-    cuts = {domain: _split(data.whole(domain), domain, len(sources), config) for domain in sources}
-    apart = groups_apart({domain: cut[:2] for domain, cut in cuts.items()})
-    pools = {domain: train for domain, (train, _) in apart.items()}
-    dealt, notes = deal_domains(pools, clients_by_domain(sources, config.clients), config)
+    whole = data.whole(config.target)
+    pools, notes = {}, []
+    for domain in sources:
+        pools[domain], remarks = trainable(data.whole(domain), [whole], domain)
+        notes += remarks
+    cuts = cut_as_saved(partial(_cuts, pools), data, config)
+    trains = {domain: train for domain, (train, _, _) in cuts.items()}
+    dealt, remarks = deal_domains(trains, data, clients_by_domain(sources, config.clients), config)
+    notes += remarks
     clients = {name: samples for held in dealt.values() for name, samples in held.items()}
     targets, public = {}, [cut[2] for cut in cuts.values()]
-    for domain, (_, validation) in apart.items():
+    for domain, (_, validation, _) in cuts.items():
         targets[domain] = Target(
             validation[:0], validation, "held-out", list(dealt[domain]), domain
         )
     for_every_seed = keyed_rng("test", config.target)
-    test = subset(data.whole(config.target), config.test_samples, for_every_seed)
+    test = subset(whole, config.test_samples, for_every_seed)
     targets[config.target] = Target(test, test[:0], "held-out", list(clients), config.target)
     trained = np.concatenate([samples.strata for samples in clients.values()])
     unseen = np.mean(~np.isin(test.strata, trained))
@@ -49,6 +56,14 @@ def lodo(data: DomainDataModule, config: RunConfig) -> Partition:
     unlabelled = public_images(public, config)
     notes += [note] if unseen else []
     return Partition(clients, targets, notes, unlabelled, dealt=list(clients.values()))
+
+
+def _cuts(
+    pools: dict[str, Samples], config: RunConfig
+) -> dict[str, tuple[Samples, Samples, Samples]]:
+    cuts = {domain: _split(pool, domain, len(pools), config) for domain, pool in pools.items()}
+    apart = groups_apart({domain: cut[:2] for domain, cut in cuts.items()})
+    return {domain: (*apart[domain], cut[2]) for domain, cut in cuts.items()}
 
 
 def _split(

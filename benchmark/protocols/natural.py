@@ -4,6 +4,7 @@ import math
 
 from benchmark.config import RunConfig
 from benchmark.protocols.client_splits import client_splits
+from benchmark.protocols.groups import trainable
 from benchmark.protocols.partition import Partition
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
@@ -21,6 +22,7 @@ def natural(data: DomainDataModule, config: RunConfig) -> Partition:
         Samples.joined([data.samples(domain, split) for domain in domains])
         for split, domains in (("train", data.trained_domains), ("test", list(data.domains)))
     )
+    train, notes = trainable(train, [test], data.name)
     owners = list(train.rows_by_owner())
     count = config.clients or len(owners)
     if count > len(owners):
@@ -31,7 +33,7 @@ def natural(data: DomainDataModule, config: RunConfig) -> Partition:
     if not tests:
         raise InputError(f"None of the {count:,} writers drawn from {data.name} has a test sample.")
     splits = {name: (trains[name], tests.get(name, test[:0])) for name in chosen}
-    return client_splits(splits, data.name, config)
+    return client_splits(splits, data, config, notes)
 
 
 def _by_owner(samples: Samples, owners: list[str], limit: int | None) -> dict[str, Samples]:

@@ -1,7 +1,5 @@
 """What a protocol hands to a run."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -77,40 +75,3 @@ def clients_by_domain(
             "this protocol needs at least one client per domain."
         )
     return {name: len(range(k, total, len(domains))) for k, name in enumerate(domains)}
-
-
-def groups_apart(splits: dict[str, tuple[Samples, Samples]]) -> dict[str, tuple[Samples, Samples]]:
-    """Each domain's training and validation samples, dealt again so that no group is in both."""
-    chosen: set[int] = set()
-    pools = {
-        name: Samples.joined(list(pair))
-        for name, pair in splits.items()
-        if pair[0].groups is not None
-    }
-    for name, pool in pools.items():
-        assert pool.groups is not None
-        sizes, wanted = Counter(pool.groups.tolist()), len(splits[name][1])
-        taken = sum(sizes[group] for group in chosen)
-        for group in pool.groups[-wanted:].tolist():
-            if taken < wanted and group not in chosen:
-                chosen.add(group)
-                taken += sizes[group]
-    result = dict(splits)
-    for name, pool in pools.items():
-        aside = np.isin(np.asarray(pool.groups), np.array(list(chosen), np.uint64))
-        if aside.all():
-            raise InputError(f"{name} has too few groups to both train and validate on.")
-        result[name] = pool[~aside], pool[aside]
-    return result
-
-
-def shared_groups(trained: Iterable[Samples], scored: Iterable[Samples]) -> list[str]:
-    """A note, if the protocol or the given splits could not keep groups apart."""
-    first, second = (
-        {g for s in side if s.groups is not None for g in s.groups.tolist()}
-        for side in (trained, scored)
-    )
-    count = len(first & second)
-    return [
-        f"{count:,} groups or duplicate images are in both the training and the test data."
-    ] * bool(count)

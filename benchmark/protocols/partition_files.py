@@ -1,46 +1,80 @@
 """Partitions from a user's files: a saved one, or a function. docs/partitions.md has both forms."""
 
-import runpy
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import BaseModel, NonNegativeInt, StrictInt, TypeAdapter, ValidationError
+from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from benchmark.faults import describe, is_a_stop
+from benchmark.config import RunConfig
+from benchmark.protocols.partition_code import computed
+from benchmark.randomness import keyed_rng
+from data_modules.base import DomainDataModule
 from data_modules.errors import InputError
-from data_modules.samples import Array, Samples
+from data_modules.samples import Array, Samples, array_digest
 from data_modules.support.files import read_text, write_text
 
-FUNCTION = "partition(labels, clients, rng)"
-ROWS = TypeAdapter(list[list[StrictInt]])
+Cuts = TypeVar("Cuts", bound=Mapping[str, Sequence[Any]])
+LIKELY_SEEDS = range(10)
 
 
 class SavedPartition(BaseModel):
     fingerprint: str | None = None
     """Of the data that it was made on."""
+    order: str | None = None
+    """A digest of the order in which that data was stored."""
+    seed: NonNegativeInt | None = None
+    """It chose the training samples that were dealt."""
     clients: list[list[NonNegativeInt]]
-    """Each client's samples, by their numbers in the dataset."""
+    """Each client's samples, by their places in the data as it is stored."""
 
 
-def save(path: Path, clients: list[Samples], fingerprint: str) -> None:
-    numbers = [np.asarray(samples.numbers).tolist() for samples in clients]
-    write_text(path, SavedPartition(fingerprint=fingerprint, clients=numbers).model_dump_json())
+def save(path: Path, clients: list[Samples], data: DomainDataModule, config: RunConfig) -> None:
+    seeds = _seeds(_read(config.partition, data)) if is_saved(config) else [config.seed]
+    saved = SavedPartition(
+        fingerprint=data.fingerprint,
+        order=array_digest(data.stored_places),
+        seed=seeds[0] if len(seeds) == 1 else None,
+        clients=[data.stored_places[samples.numbers].tolist() for samples in clients],
+    )
+    write_text(path, saved.model_dump_json())
 
 
-def require_fitting(path: Path, fingerprint: str) -> None:
-    if path.suffix.lower() == ".json" and _read(path).fingerprint not in (None, fingerprint):
-        raise InputError(f"{path} was made on other data, so its numbers name other samples.")
+def is_saved(config: RunConfig) -> bool:
+    return isinstance(config.partition, Path) and config.partition.suffix.lower() == ".json"
+
+
+def cut_as_saved(
+    cut: Callable[[RunConfig], Cuts], data: DomainDataModule, config: RunConfig
+) -> Cuts:
+    """`cut` gives each domain's training samples, and then its others. The seed chooses them, but
+    a saved partition must find the same ones under every seed."""
+    if not is_saved(config):
+        return cut(config)
+    saved = _read(config.partition, data)
+    listed = np.array([place for places in saved.clients for place in places], np.int64)
+
+    def found(cuts: Cuts) -> int:
+        pools = (data.stored_places[train.numbers] for train, *_ in cuts.values())
+        return sum(int(np.isin(pool, listed).sum()) for pool in pools)
+
+    return max((cut(config.model_copy(update={"seed": s})) for s in _seeds(saved)), key=found)
 
 
 def dealt(
-    pool: Samples, clients: int, path: Path, rng: Generator, fewest: int
+    pool: Samples, data: DomainDataModule, clients: int, path: Path, rng: Generator, fewest: int = 1
 ) -> tuple[list[Array], list[str]]:
     """As `dealing.deal`. Nothing is topped up, since the file says who holds what."""
+    places = data.stored_places[pool.numbers]
     if path.suffix.lower() == ".py":
-        held, notes = _computed(path, pool, clients, rng), list[str]()
+        stored, notes = np.argsort(places), list[str]()
+        chosen = computed(path, pool.strata[stored], clients, rng)
+        _require_distinct(chosen, path)
+        held = [rng.permutation(stored[rows]) for rows in chosen]
     else:
-        held, notes = _saved(path, pool)
+        held, notes = _saved(_read(path, data), places, path)
     if len(held) != clients:
         raise InputError(f"{path} gives {len(held):,} clients, where the run has {clients:,}.")
     if (smallest := min(map(len, held))) < fewest:
@@ -50,50 +84,47 @@ def dealt(
     return held, notes
 
 
-def _saved(path: Path, pool: Samples) -> tuple[list[Array], list[str]]:
+def _saved(saved: SavedPartition, places: Array, path: Path) -> tuple[list[Array], list[str]]:
     """The clients that hold any of the pool, which may be one domain of several."""
-    saved = _read(path).clients
-    _require_distinct(saved, path)
-    rows = {number: row for row, number in enumerate(np.asarray(pool.numbers).tolist())}
-    found = [(len(numbers), [rows[n] for n in numbers if n in rows]) for numbers in saved]
+    rows = {place: row for row, place in enumerate(places.tolist())}
+    found = [(len(own), [rows[n] for n in own if n in rows]) for own in saved.clients]
     absent = sum(listed - len(held) for listed, held in found if held)
     note = (
         f"{absent:,} samples in {path.name} are not dealt: the run keeps them for validation or "
         "testing, or its budget leaves them out."
     )
-    return [np.array(held) for _, held in found if held], [note] * bool(absent)
+    # A client's last samples may become its test split, and a written list is often sorted.
+    shuffled = np.array if saved.order else keyed_rng("written partition").permutation
+    return [shuffled(held) for _, held in found if held], [note] * bool(absent)
 
 
-def _read(path: Path) -> SavedPartition:
+def _seeds(saved: SavedPartition) -> Sequence[int]:
+    return LIKELY_SEEDS if saved.order and saved.seed is None else [saved.seed or 0]
+
+
+def _read(path: Any, data: DomainDataModule) -> SavedPartition:
     try:
-        return SavedPartition.model_validate_json(read_text(path))
+        saved = SavedPartition.model_validate_json(read_text(path))
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(
             f'{path} is not a partition such as {{"clients": [[0, 2], [1, 3]]}}: '
             + " ".join([*map(str, fault["loc"]), f"{fault['msg'].lower()}."])
         ) from None
-
-
-def _computed(path: Path, pool: Samples, clients: int, rng: Generator) -> list[Array]:
-    try:
-        function = runpy.run_path(str(path)).get("partition")
-        result = function and function(pool.strata.copy(), clients, rng)
-        held = result if result is None else [np.asarray(rows).tolist() for rows in result]
-    except (Exception, SystemExit) as fault:
-        if is_a_stop(fault):
-            raise
-        raise InputError(f"{path} gives no partition: {describe(fault)}") from fault
-    try:
-        held = ROWS.validate_python(held)
-    except ValidationError:
+    places = data.stored_places
+    if saved.fingerprint not in (None, data.fingerprint):
+        raise InputError(f"{path} was made on other data, so its numbers name other samples.")
+    if saved.order not in (None, order := array_digest(places)):
         raise InputError(
-            f"{path} must define {FUNCTION}, which returns a list of row numbers for each client."
-        ) from None
-    _require_distinct(held, path)
-    if strays := [row for rows in held for row in rows if not 0 <= row < len(pool)]:
-        raise InputError(f"{path} names the row {strays[0]}, and there are {len(pool):,} labels.")
-    return [rng.permutation(rows) for rows in held]
+            f"{path} was made on a copy of {data.name} that is stored in another order, so its "
+            "numbers name other samples."
+        )
+    _require_distinct(saved.clients, path)
+    if (last := max((n for own in saved.clients for n in own), default=0)) >= len(places):
+        raise InputError(f"{path} names the sample {last}, and {data.name} has {len(places):,}.")
+    if saved.fingerprint and not saved.order:  # the first format numbers samples as they are read
+        saved.clients, saved.order = [places[own].tolist() for own in saved.clients], order
+    return saved
 
 
 def _require_distinct(held: list[list[int]], path: Path) -> None:

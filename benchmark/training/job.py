@@ -1,9 +1,8 @@
 """A planned run: all that a worker needs to make it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,9 +13,8 @@ from benchmark.federation import Method
 from benchmark.federation.simulation import ENGINE_REVISION
 from benchmark.machine import environment
 from benchmark.protocols import PROTOCOLS
-from benchmark.protocols.in_domain import revision_of
-from benchmark.protocols.partition import Partition, shared_groups
-from benchmark.protocols.partition_files import require_fitting
+from benchmark.protocols.partition import Partition
+from benchmark.protocols.revisions import revision_of
 from benchmark.records.record import Record, Status
 from benchmark.registry.methods import find_method, without_folders
 from data_modules.base import DomainDataModule
@@ -66,13 +64,7 @@ class Job:
         return found.method
 
     def partition(self) -> Partition:
-        if isinstance(self.config.partition, Path):
-            require_fitting(self.config.partition, self.data.fingerprint)
-        partition = PROTOCOLS[self.config.protocol].partition(self.data, self.config)
-        leaks = shared_groups(
-            partition.clients.values(), (t.test for t in partition.targets.values())
-        )
-        return replace(partition, notes=partition.notes + leaks)
+        return PROTOCOLS[self.config.protocol].partition(self.data, self.config)
 
     def record(self, status: Status, sizes: dict[str, Any] | None = None, **results: Any) -> Record:
         data: dict[str, Any] = {
@@ -84,6 +76,8 @@ class Job:
         }
         if self.data.split:
             data["split"] = self.data.split
+        if self.data.reading:
+            data["read"] = self.data.reading
         if scale := self.data.value_range:
             data["value_range"] = list(scale)
         users = self.method_object or ".py" in self.method_reference

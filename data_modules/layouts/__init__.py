@@ -1,6 +1,6 @@
 """The layouts that work for every dataset. `find_domains` says which one a path has."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from data_modules.cache import CachedDomain, decode_once
@@ -8,7 +8,6 @@ from data_modules.errors import InputError
 from data_modules.image_files import images_in
 from data_modules.layouts import arrays, folders, lists
 from data_modules.layouts.listing import Listing, read
-from data_modules.layouts.manifest import read_manifest
 from data_modules.support.files import signature, subfolders
 from data_modules.support.names import alphabetical
 
@@ -21,14 +20,18 @@ class Contents:
     notes: list[str] = field(default_factory=list)
     dealt: bool = False
     """Whether each domain is a client of a given partition."""
+    listed: bool = False
+    """Whether lists or a table name the images, and so give them an order."""
 
 
 def find_domains(path: Path, wrapped: bool = False) -> Contents:
     """A folder that only wraps another, as an unpacked archive's does, is passed through."""
     if path.is_file():
-        return Contents(dict(read_manifest(path)))
+        return Contents({path.stem: arrays.splits_in(path)})
     if files := arrays.split_files(path):
         return Contents({path.name: files})
+    if whole := arrays.domain_files(path):
+        return _in_order(dict(whole), [])
     if clients := arrays.client_files(path):
         note = f"The {len(clients):,} clients and their splits are given, and each is a domain."
         return Contents(dict(clients), [note], dealt=True)
@@ -38,9 +41,12 @@ def find_domains(path: Path, wrapped: bool = False) -> Contents:
         return find_domains(inside[0], wrapped=True)
     listed, notes = lists.listed_domains(path)
     if listed:
-        return _in_order(dict(listed), notes)
+        return replace(_in_order(dict(listed), notes), listed=True)
     if has_splits and (found := folders.domains_in_splits(path)):
-        note = f"The folders in each split are taken as domains: {', '.join(found)}."
+        note = (
+            f"The folders in each split are taken as domains: {', '.join(found)}. "
+            "--read folders=split/class/group reads them as classes."
+        )
         return _in_order(dict(found), [*notes, note])
     if not inside and not images_in(path):
         raise InputError(f"{path} holds neither train.npz nor a folder for each domain.")

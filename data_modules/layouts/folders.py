@@ -156,9 +156,11 @@ def _by_file_name(folder: Path) -> Pairs:
 
 
 def _is_class(folder: Path) -> bool:
-    """Most of its images lie directly in it."""
-    direct = len(images_in(folder))
-    return direct > 0 and 2 * direct > len(images_under(folder))
+    """Most of its images lie directly in it. Masks are not counted."""
+    if not (direct := len(images_in(folder))):
+        return False
+    masks = subfolder(folder, *MASK_FOLDERS)
+    return 2 * direct > len(images_under(folder)) - (len(images_under(masks)) if masks else 0)
 
 
 def _is_wrapper(folder: Path) -> bool:

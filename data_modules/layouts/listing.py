@@ -32,8 +32,10 @@ Pairs = list[tuple[Path, str | Path]]
 class Listing:
     folder: Path
     splits: dict[str, Pairs]
-    groups: dict[str, list[str]] = field(default_factory=dict)
-    """For each split, each image's group or ''."""
+    groups: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
+    """For each split, the groups that each image is in."""
+    places: dict[str, list[int]] = field(default_factory=dict)
+    """For each split, where each image stands in the order that the user stored them in."""
     notes: list[str] = field(default_factory=list)
     """What the user must be told of how it was read."""
 

@@ -69,7 +69,7 @@ def listed_domains(top: Path) -> tuple[dict[str, Listing], list[str]]:
         split_named(path.parent.parent.name) or split_named(path.parent.parent.parent.name)
         for path in images
     ):
-        return {}, unused(files)
+        return {}, []
     by_folder = all(map(_follows_the_folders, lists.values()))
     homes = {path: path.parent.parent if by_folder else path.parent for path in images}
     common = os.path.commonpath([top, *homes.values()])
@@ -87,7 +87,7 @@ def listed_domains(top: Path) -> tuple[dict[str, Listing], list[str]]:
     notes = [f"The splits are those of {', '.join(file.path.name for file in lists)}."]
     if others := len(set(images_under(top)) - images):
         notes.append(f"{others:,} images are in no list, and are left out.")
-    return domains, notes + unused([file for file in files if file not in lists])
+    return domains, notes
 
 
 def labels_beside(folder: Path) -> Pairs:

@@ -81,6 +81,12 @@ def test_every_layout_of_cifar_has_one_fingerprint_and_keeps_its_labels(tmp_path
     )
 
 
+def test_a_whole_copy_remembers_the_order_that_it_was_stored_in(tmp_path):
+    data = opened("cifar10", as_torchvisions(tmp_path))
+    whole, stored = data.whole("CIFAR-10"), np.concatenate(list(shuffled(2).values()))
+    assert np.array_equal(whole.images, IMAGES[stored[data.stored_places[whole.numbers]]])
+
+
 def test_one_other_pixel_is_other_data(tmp_path):
     (changed := IMAGES.copy())[7, 0, 0, 0] ^= 1
     roots = as_arrays(tmp_path / "same"), as_arrays(tmp_path / "changed", changed)

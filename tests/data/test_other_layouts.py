@@ -175,14 +175,19 @@ def test_a_site_with_test_images_only_trains_nothing(fedshift, plain, method, pr
 
 
 def test_pfllibs_clients_are_a_given_partition(fedshift, tmp_path):
-    pixels = np.random.default_rng(0).integers(256, size=(9, 1, 16, 16))
+    pixels = np.random.default_rng(0).integers(256, size=(2, 11, 9, 1, 16, 16))
     for (split, share), client in product({"train": 2, "test": 1}.items(), (0, 2, 10)):
         (tmp_path / "dealt" / split).mkdir(parents=True, exist_ok=True)
         count = share * (2 + client // 4)
-        own = {"x": (pixels[:count] / 127.5 - 1).astype(np.float32), "y": np.full(count, client)}
+        own = {
+            "x": (pixels[share - 1, client, :count] / 127.5 - 1).astype(np.float32),
+            "y": np.full(count, client),
+        }
         np.savez_compressed(tmp_path / "dealt" / split / str(client), data=own)
     images = load(tmp_path / "dealt").samples("client 10", "train").images
-    assert sorted(images.reshape(8, -1).tolist()) == sorted(pixels[:8].reshape(8, -1).tolist())
+    assert sorted(images.reshape(8, -1).tolist()) == sorted(
+        pixels[1, 10, :8].reshape(8, -1).tolist()
+    )
     for protocol in ("in-domain", "natural"):
         words = f"run --method local --budget smoke --dataset dealt --protocol {protocol} --json"
         assert fedshift(words).json["data"]["test"] == {

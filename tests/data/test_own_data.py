@@ -126,7 +126,7 @@ def test_a_manifest_loads_the_same_however_it_was_saved(clean, saved):
     [
         ({"header": "path,lable,domain"}, "Did you mean 'label'"),
         ({"header": "path,label,domain,gruop"}, "Did you mean 'group'"),
-        ({"header": "file,label,domain"}, "no column 'path'"),
+        ({"header": "path,kind,domain"}, "no column 'label'.*--read label=COLUMN"),
         ({"header": "path,label,domain,Label"}, "two columns"),
         ({"rows": []}, "no rows"),
         ({"rows": [*ROWS, ("gone.png", "mug", "north")]}, r"line 42: .*gone\.png does not exist"),

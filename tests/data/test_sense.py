@@ -28,7 +28,7 @@ def write(top, folders, flat=False):
     ("folders", "code", "message"),
     [
         ("a/images a/img b/images b/img", 2, "look like splits or folders of images"),
-        ("a/cat a/dog a/Testing", 0, "look like splits or folders of images: 'Testing'"),
+        ("a/cat a/dog a/Testing", 2, "look like splits or folders of images: 'Testing'"),
         ("train/cat train/dog test/unknown", 2, "No test class of own occurs in training"),
         ("train/cat train/dog test/cat test/fox", 0, "never occur in training: 'fox'"),
         ("a/cat a/dog b/cat b/dog c/0 c/1", 0, "share no class with the others: 'c'"),

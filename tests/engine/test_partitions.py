@@ -1,19 +1,22 @@
 """The five partitions, saved ones, and a user's function."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from benchmark.execution.transport import packed
 from benchmark.planning.plan import plan_table
 from benchmark.planning.request import Request
 from benchmark.planning.single_run import plan_run
+from benchmark.protocols.partition_files import save
 from benchmark.protocols.partitioners import PARTITIONERS
 from benchmark.tables.files import find_table
 from data_modules.errors import InputError
-from toys import dealt_rows
+from toys import dealt_rows, striped_images
 
 LABELS = np.arange(3000) % 10
 PROTOCOLS = {"global": {}, "dirichlet": {}, "in-domain": {}, "lodo": {"target": "dim"}}
@@ -115,7 +118,7 @@ def test_a_file_of_ones_own_says_what_it_leaves_out_and_its_content_keys_the_run
     file, everything = tmp_path / "p.json", {"train_samples": None, "hold_out_validation": False}
     file.write_text(json.dumps({"clients": [[3, 1], [70, 179]]}), "utf-8-sig")
     first = job(shapes, "global", clients=2, partition=file, **everything)
-    assert held(first) == [[3, 1], [70]]
+    assert [sorted(first.data.stored_places[own]) for own in held(first)] == [[1, 3], [70]]
     absent, unused = first.partition().notes
     assert absent.startswith("1 samples in p.json") and "117 of 120 samples to no client" in unused
     before = first.id
@@ -132,6 +135,57 @@ def test_a_users_function_deals_the_rows(shapes, tmp_path):
     assert [set(samples.labels) for samples in clients.values()] == [{0}, {1}, {2}]
 
 
+EVERYTHING = {"train_samples": None, "hold_out_validation": False}
+
+
+def labels_held(job):
+    return [set(samples.labels) for samples in job.partition().clients.values()]
+
+
+@pytest.mark.parametrize("name", ["p.json", "p.py"])
+def test_indices_count_samples_in_the_order_that_they_were_stored(tmp_path, name):
+    labels, rng = np.arange(40) % 4, np.random.default_rng(0)
+    for split in ("train", "test"):
+        np.savez(tmp_path / split, images=striped_images(labels, rng), labels=labels)
+    clients = [list(range(label, 40, 4)) for label in range(4)]
+    (file := tmp_path / name).write_text(
+        RETURNS + str(clients) if name == "p.py" else json.dumps({"clients": clients})
+    )
+    assert labels_held(job(tmp_path, "global", partition=file, **EVERYTHING)) == [
+        {0},
+        {1},
+        {2},
+        {3},
+    ]
+
+
+def test_a_function_imports_what_lies_beside_it_and_that_keys_the_run(shapes, tmp_path):
+    (file := tmp_path / "mine.py").write_text(
+        "import numpy as np\nfrom cut import CUT\n"
+        + RETURNS
+        + "np.split(np.random.permutation(len(labels)), [CUT])"
+    )
+    ids = set()
+    for size in (10, 11):
+        (tmp_path / "cut.py").write_text(f"CUT = {size}")
+        ids.add((mine := job(shapes, "global", clients=2, partition=file)).id)
+        assert len(held(mine)[0]) == size and held(mine) == held(mine)
+    assert len(ids) == 2 and {"mine.py", "cut.py"} in map(set, packed(mine)[1].values())
+
+
+@pytest.mark.parametrize("protocol", ["in-domain", "lodo", "global"])
+@pytest.mark.parametrize("first_format", [False, True])
+def test_a_saved_partition_gives_every_seed_its_clients(fedshift, shapes, protocol, first_format):
+    made = job(shapes, protocol, seed=3, partition="shards", train_samples=20)
+    if first_format:
+        saved = {"fingerprint": made.data.fingerprint, "clients": held(made)}
+        Path("p.json").write_text(json.dumps(saved))
+    else:
+        save(Path("p.json"), made.partition().dealt, made.data, made.config)
+    for seed in (0, 1):
+        assert held(job(shapes, protocol, seed, partition="p.json", train_samples=20)) == held(made)
+
+
 RETURNS = "def partition(labels, clients, rng):\n    return "
 
 
@@ -143,6 +197,9 @@ RETURNS = "def partition(labels, clients, rng):\n    return "
         ("p.json", "[[1], [2]", "not a partition such as"),
         ("p.json", '{"clients": [[1], [2]], "fingerprint": "x"}', "made on other data"),
         ("p.json", json.dumps({"clients": [list(range(120))]}), "1 clients, where the run has 2"),
+        ("p.json", '{"clients": [[1], [180]]}', "names the sample 180"),
+        ("p.json", '{"clients": [[1], [2]], "order": "x"}', "stored in another order"),
+        ("p.py", RETURNS + "[[__import__('time').time_ns() % 10**9], [0]]", "other clients each"),
         ("p.py", "x = 1", "must define partition"),
         ("p.py", RETURNS + "[labels == 0, labels > 0]", "list of row numbers"),
         ("p.py", RETURNS + "[[0], [999]]", "names the row 999"),
