@@ -66,9 +66,9 @@ class Custom(DomainDataModule):
         return self._notes + super().notes()
 
     def problems(self) -> list[str]:
-        listings = _listings(read_contents(self.path, self._reading))
+        contents = read_contents(self.path, self._reading)
         described = beside.files_beside(self.path) if self.path.is_dir() else []
-        found = problems.in_listings(listings, self.path, described)
+        found = problems.in_listings(_listings(contents), self.path, [*described, *contents.masks])
         return found + problems.in_samples(self) if self.domains else found
 
     def _files_of_names(self) -> list[Path]:

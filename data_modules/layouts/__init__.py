@@ -22,6 +22,8 @@ class Contents:
     """Whether each domain is a client of a given partition."""
     listed: bool = False
     """Whether lists or a table name the images, and so give them an order."""
+    masks: frozenset[Path] = frozenset()
+    """Those that lie among the images, and are no samples."""
 
 
 def find_domains(path: Path, wrapped: bool = False) -> Contents:

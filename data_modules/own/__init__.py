@@ -25,7 +25,9 @@ def read_contents(path: Path, reading: Reading) -> Contents:
         reading.refuse(("table", "folders", "masks", *Reading.OF_TABLES), f"{path.name} has arrays")
         _, notes = beside.tables(path, [], reading) if path.is_dir() else ([], [])
         return replace(contents, notes=contents.notes + notes)
+    files = frozenset(entry.image for entry in entries)
     entries, of_masks = masks.without_masks(entries, path, reading)
+    left_out = files.difference(entry.image for entry in entries)
     try:
         tables, of_others = beside.tables(path, entries, reading)
     except InputError as unused:
@@ -33,12 +35,12 @@ def read_contents(path: Path, reading: Reading) -> Contents:
     if tables:
         entries, notes = read_manifests(tables, path, entries, reading)
         contents = Contents({}, notes, listed=True)
-    elif fault and not (entries and all(entry.label for entry in entries)):
-        raise fault
+    elif not (entries and all(entry.label for entry in entries)):
+        raise fault or InputError("--read folders needs the level 'class', or masks or a table.")
     else:
         reading.refuse_columns(f"no table describes the images of {path.name}")
         levels.refuse_groups_in_other_roles(entries, reading)
-    contents = replace(contents, notes=[*contents.notes, *of_masks, *of_others])
+    contents = replace(contents, notes=[*contents.notes, *of_masks, *of_others], masks=left_out)
     return _checked(contents, entries, path, reading)
 
 

@@ -1,5 +1,7 @@
 """Folders whose levels the user names: `--read folders=domain/group/class`."""
 
+import re
+from collections import Counter
 from pathlib import Path
 
 from data_modules.errors import InputError, unknown
@@ -8,16 +10,19 @@ from data_modules.layouts.usual_names import SPLIT_WORDS, split_named
 from data_modules.own.entries import Entry, numbered
 from data_modules.own.reading import Reading
 from data_modules.own.words import are_groups
+from data_modules.support.names import canonical
 
 LEVELS = ("domain", "class", "group", "split", "any")
+MOST_DOMAINS = 12
+SITE = re.compile(r"(?i)client|domain|site|cent(er|re)|hospital|node|party|silo")
 
 
 def by_levels(top: Path, pattern: str) -> list[Entry]:
     levels = pattern.lower().replace("\\", "/").strip("/").split("/")
     if strange := [level for level in levels if level not in LEVELS]:
         raise unknown("level of --read folders", strange[0], LEVELS)
-    if "class" not in levels or any(levels.count(level) > 1 for level in LEVELS[:-1]):
-        raise InputError("--read folders needs the level 'class', and only 'any' may repeat.")
+    if any(levels.count(level) > 1 for level in LEVELS[:-1]):
+        raise InputError("In --read folders, only the level 'any' may repeat.")
     entries = []
     for image in images_under(top):
         folders = image.parent.relative_to(top).parts
@@ -27,7 +32,9 @@ def by_levels(top: Path, pattern: str) -> list[Entry]:
         if not (split := split_named(named.get("split", "train"))):
             raise unknown("split", named["split"], SPLIT_WORDS)
         cells = {"group": named["group"]} if "group" in named else {}
-        entries.append(Entry(image, named["class"], named.get("domain", top.name), split, 0, cells))
+        entries.append(
+            Entry(image, named.get("class", ""), named.get("domain", top.name), split, 0, cells)
+        )
     if not entries:
         raise InputError(f"{top} holds no images.")
     return numbered(entries)
@@ -35,17 +42,24 @@ def by_levels(top: Path, pattern: str) -> list[Entry]:
 
 def refuse_groups_in_other_roles(entries: list[Entry], reading: Reading) -> None:
     """As domains or classes, patients would be split image by image."""
+    if reading.folders:
+        return
     domains = {entry.domain for entry in entries}
-    classes = {entry.label for entry in entries if isinstance(entry.label, str)}
-    # Short numbers count sites, and four digits may be a year.
-    serial = len(domains) > 1 and all(name.isdecimal() and len(name) > 3 for name in domains)
-    serial = serial and max(map(len, domains)) > 4
-    for role, names in (("domains", domains), ("classes", classes)):
-        suspect = are_groups(names) or (serial and role == "domains")
-        if suspect and not (reading.folders or reading.masks == "labels"):
-            raise InputError(
-                f"Folders such as '{min(names)}' would be read as {role}, but look like groups, "
-                f"such as patients. Say what each level of {entries[0].image} is, from the "
-                "dataset's folder down, as in --read folders=group/class or --read "
-                "folders=domain/class."
-            )
+    held = {(e.domain, e.label) for e in entries if isinstance(e.label, str)}
+    classes = {label for _, label in held}
+    unnamed = {name for name in domains if not SITE.search(name)}
+    serial = [name for name in unnamed if name.isdecimal() and len(name) > 4]  # longer than a year
+    # With <class>/<patient>, no two supposed domains share a class.
+    holders = Counter(canonical(label) for _, label in held)
+    unshared = 1 < len(domains) < len(held) and max(holders.values()) == 1
+    if are_groups(domains) or len(unnamed) > MOST_DOMAINS or len(serial) > 1:
+        role, example, levels = "domains", min(domains), "group/class"
+    elif are_groups(classes) or unshared:
+        role, example, levels = "classes", min(classes), "class/group"
+    else:
+        return
+    raise InputError(
+        f"Folders such as '{example}' would be read as {role}, but may be groups, such as patients. "
+        f"Say what each folder of {entries[0].image} is, below the dataset's own, as in --read "
+        f"folders={levels} or --read folders=domain/class."
+    )

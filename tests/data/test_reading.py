@@ -123,6 +123,28 @@ def test_a_folder_level_that_may_be_a_group_is_one_or_is_asked_about(by_patient,
     assert load("x", **read).fingerprint == by_patient
 
 
+@pytest.mark.parametrize(
+    ("layout", "levels"),
+    [("x/{c}/{p}/{s}.png", "class/group"), ("x/{p}/{c}/{s}.png", "group/class")],
+)
+def test_patients_are_not_taken_for_classes_or_domains(layout, levels):
+    with pytest.raises(InputError, match=f"--read folders={levels}"):
+        load(write(layout))
+    data = load("x", folders=levels)
+    assert data.classes == ["a", "b"] and len(set(data.whole("x").groups)) == 20
+
+
+def test_patients_with_masks_are_groups_too():
+    write("x/patient{n}/images/{s}.png")
+    for scan in SCANS:
+        (path := Path("x/patient{n}/masks/{s}.png".format(**scan))).parent.mkdir(exist_ok=True)
+        Image.fromarray(np.eye(8, dtype=bool)).save(path)
+    with pytest.raises(InputError, match="--read folders="):
+        load("x")
+    data = load("x", folders="group")
+    assert data.dense and len(set(data.whole("x").groups)) == 20
+
+
 def test_folders_in_a_manifests_paths_are_asked_about_too(by_patient):
     write("x/{p}/{s}.png")
     table("m.csv", "path,label,domain", "x/{p}/{s}.png,{c},{d}")
@@ -153,6 +175,7 @@ def test_masks_among_the_images_are_left_out_or_are_the_labels(mask):
         (path := Path("x", mask.format(**scan))).parent.mkdir(exist_ok=True)
         Image.fromarray(np.eye(8, dtype=bool)).save(path)
     assert load("x").fingerprint == plain and "40 masks" in check_sense(load("x"))[0]
+    assert not load("x").problems()
     assert load("x", masks="labels", group="none").dense
     assert sum(sizes(load("x", masks="images")).values()) == 80
     shutil.rmtree("x/b")
