@@ -59,7 +59,7 @@ def refuse_groups_in_other_roles(entries: list[Entry], reading: Reading) -> None
     else:
         return
     raise InputError(
-        f"Folders such as '{example}' would be read as {role}, but may be groups, such as patients. "
-        f"Say what each folder of {entries[0].image} is, below the dataset's own, as in --read "
-        f"folders={levels} or --read folders=domain/class."
+        f"Folders such as '{example}' would be read as {role}, but may be groups, such as "
+        f"patients. Say what each folder of {entries[0].image} is, below the dataset's own, as in "
+        f"--read folders={levels} or --read folders=domain/class."
     )

@@ -107,7 +107,8 @@ def test_no_column_is_named_after_a_dataset_that_it_does_not_show(fedshift, ok):
 
 
 def test_fed_dips_rows_keep_their_clients_on_other_data(fedshift, ok):
-    words = "fed-dip-5 --budget cpu --encoder untrained-clip --target west --dataset"
+    words = "fed-dip-5 --budget cpu --encoder untrained-clip --target west"
+    words += " --read classes=none --dataset"
     assert [config["clients"] for config in configs(fedshift, words, ok)] == [None, 30, 60]
 
 

@@ -33,7 +33,9 @@ def test_the_encoders_rows_come_last_and_its_first_pass_is_counted_until_it_is_c
 def test_each_class_costs_a_text_per_image_or_per_step(tmp_path):
     def seconds(method, classes):
         data = write_dataset(tmp_path / f"{method}{classes}", ["a", "b"], classes)
-        request = Request(budget="smoke", encoder="untrained-clip", device="cpu")
+        request = Request(
+            budget="smoke", encoder="untrained-clip", device="cpu", read={"classes": "none"}
+        )
         jobs = plan_run(method, str(data), "lodo", request).jobs
         return sum(estimate.estimate_seconds(jobs).values())
 
