@@ -13,7 +13,7 @@ from data_modules.samples import SPLITS
 from data_modules.support.delimited import read_delimited
 from data_modules.support.names import canonical
 
-FOLDER = "folder"
+FOLDER, MOST_SHOWN = "folder", 10
 ROLES = (*COLUMNS, "group")
 MAY_BE_SPLITS = re.compile(r".*(split|fold|holdout).*|(is|in|for)?(train|test|val)(ing|id|set)?")
 Rows = Mapping[int, dict[str, str]]
@@ -100,7 +100,7 @@ def split_names(
     if unnamed := [value for value, split in splits.items() if not split]:
         raise InputError(
             f"{file}, column '{column}': {unknown('split', unnamed[0], SPLIT_WORDS)}\n"
-            f"Or say what its values mean, as in --read test={unnamed[0]}; the others then train. "
-            "--read split=none leaves the column out."
+            f"Or give --read test=VALUE, with any of {', '.join(values[:MOST_SHOWN])}. "
+            "The others then train. --read split=none leaves the column out."
         )
     return {value: split for value, split in splits.items() if split}, []

@@ -72,7 +72,9 @@ def by_columns(columns: Columns, roles: Columns, reading: Reading) -> tuple[Grou
     sure = {n: v for n, v in columns.items() if words.names_a_group(n) and any(map(_is_given, v))}
     if sure:
         said = list(map(canonical, sure)) == ["group"]
-        return _keys(sure), [] if said else [f"Images of one {' or '.join(sure)} {APART}"]
+        return _keys(sure), [] if said else [
+            f"Images that share {' or '.join(map(repr, sure))} {APART}"
+        ]
     for name, values in columns.items():
         if _may_be_groups(name, values, roles):
             raise InputError(

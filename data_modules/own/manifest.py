@@ -22,8 +22,11 @@ def read_manifests(
     """With notes. `found` is what the folders say, and fills in for the columns that are absent."""
     by_image = {entry.image: entry for entry in found}
     entries, notes, origins = list[Entry](), list[str](), dict[Path, Path]()
+    # Tables in different folders are different domains, unless those folders are splits.
+    homes = {f: f.parent.parent if split_named(f.parent.name) else f.parent for f in files}
     for file in files:
-        own, remarks = _read(file, top, by_image, reading, file.parent.name * (len(files) > 1))
+        home = homes[file].name if len(set(homes.values())) > 1 else top.stem
+        own, remarks = _read(file, top, by_image, reading, home)
         if twice := next((e.image for e in own if origins.setdefault(e.image, file) != file), None):
             raise InputError(
                 f"Both {origins[twice]} and {file} describe {twice.name}. Choose one with --read "
@@ -101,7 +104,7 @@ def _read(
     if faults:
         raise InputError.of(faults)
     if not domain:
-        _domains_from_folders(entries, found, reading, home or top.stem)
+        _domains_from_folders(entries, found, reading, home)
     if top.is_dir() or any(name and canonical(name) != role for role, name in roles.items()):
         used = ", ".join(f"the {role} in '{name}'" for role, name in roles.items() if name)
         notes.insert(0, f"{file.name} gives {used}. --read names other columns.")
@@ -124,7 +127,7 @@ def _domains_from_folders(
 def _lacks(file: Path, role: str, header: list[str]) -> InputError:
     more = {
         "path": "that names the images",
-        "label": "with one class per image",
+        "label": "with one class per image (a column per class is not read)",
     }
     folder = " --read label=folder takes the classes from the folders." * (role == "label")
     return InputError(

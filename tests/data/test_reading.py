@@ -196,7 +196,7 @@ def test_metadata_beside_the_images_gives_labels_and_splits():
     assert sizes(load("x", split="none", group="none")) == {"train": 20, "test": 4}
 
     table("x/metadata.csv", "image_id,species,fold", "bird_{n},{y},{t}", BIRDS)
-    for read, asked in (({}, "--read test=0"), ({"test": "1"}, "--read label=COLUMN")):
+    for read, asked in (({}, "--read test=VALUE"), ({"test": "1"}, "--read label=COLUMN")):
         with pytest.raises(InputError, match=asked):
             load("x", **read)
     assert sizes(load("x", test="1", label="species")) == {"train": 20, "test": 4}
@@ -209,6 +209,13 @@ def test_a_table_per_split_labels_a_flat_folder():
         load("x")
     assert sum(sizes(load("x", table="train.csv")).values()) == 12
     table("x/test.csv", "id,label", "{n},{y}", BIRDS[1::2])
+    assert sizes(load("x")) == {"train": 12, "test": 12}
+
+
+def test_a_table_in_each_splits_folder_makes_no_domains():
+    for split, birds in (("train", BIRDS[::2]), ("test", BIRDS[1::2])):
+        write(f"x/{split}/{{n}}.png", birds)
+        table(f"x/{split}/metadata.csv", "file_name,label", "{n}.png,{y}", birds)
     assert sizes(load("x")) == {"train": 12, "test": 12}
 
 
