@@ -1,6 +1,7 @@
 """`fedshift export` and `fedshift.load`."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -81,7 +82,9 @@ def test_a_personalized_run_has_a_model_for_each_client(fedshift, shapes, method
 def test_a_run_with_a_network_of_its_own_loads_by_its_id(fedshift, shapes, monkeypatch, method):
     monkeypatch.setitem(CLIPS, "toy", toy_clip().encoder)
     model = "backbone=cnn" if method == "fedsr" else "encoder=toy"
-    record, targets = made(fedshift, method, shapes, "lodo", model, "target=dim")
+    named = shutil.copytree(shapes, Path("named"))
+    (named / "classes.txt").write_text("cat\ndog\nfox")
+    record, targets = made(fedshift, method, named, "lodo", model, "target=dim")
     logits = api.load(record["id"]).logits(targets["dim"].test.images)
     assert loss(logits, targets["dim"].test) == pytest.approx(
         record["history"][-1]["loss"], rel=1e-5

@@ -29,7 +29,9 @@ QUICK = "--budget smoke --jobs 1"
 
 @pytest.fixture(scope="module")
 def three(tmp_path_factory):
-    return write_dataset(tmp_path_factory.mktemp("lodo") / "three", ["a", "b", "c"], 3, (15, 6))
+    folder = write_dataset(tmp_path_factory.mktemp("lodo") / "three", ["a", "b", "c"], 3, (15, 6))
+    (folder / "classes.txt").write_text("cat\ndog\nfox")
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +133,7 @@ def test_a_missing_dataset_is_not_run_and_says_how_to_get_it(fedshift):
 def test_without_clip_its_rows_are_not_run_and_with_tiny_clip_they_are_labelled(fedshift, three):
     words = f"table fed-dip-2 {QUICK} --methods zero-shot,fed-dip --target c --dataset {three}"
     assert [row["c"] for row in markdown_rows(fedshift(words).out)[1:]] == ["not run"] * 2
-    outcome = fedshift(f"{words} --encoder tiny-clip --read classes=none")
+    outcome = fedshift(f"{words} --encoder tiny-clip")
     assert [row["Model"] for row in markdown_rows(outcome.out)[1:]] == ["tiny-clip (stand-in)"] * 2
     assert "not run" not in outcome.out and "takes the place of clip-b16" in outcome.out
 
