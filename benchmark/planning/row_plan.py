@@ -15,6 +15,7 @@ from benchmark.planning.request import Request
 from benchmark.planning.rows import Point
 from benchmark.planning.settings import Layer, Origins, file_layers, last_value, layers_of, merged
 from benchmark.protocols import PROTOCOLS, Protocol, find_protocol
+from benchmark.records.record import EDITED
 from benchmark.registry.methods import MethodEntry, find_method
 from benchmark.registry.partition_source import partition_source
 from benchmark.registry.source_files import code_digest
@@ -75,7 +76,8 @@ class RowPlan:
 
     @property
     def caveat(self) -> str | None:
-        return self.method.caveat(self.method.settings(**self.config.hyperparameters))
+        own = self.method.caveat(self.method.settings(**self.config.hyperparameters))
+        return ", ".join(filter(None, [own, EDITED * self.entry.is_edited])) or None
 
     def with_layer(self, name: str, values: dict[str, Any]) -> Self:
         """`values` are by a setting's name, or by METHOD.KEY."""
@@ -131,6 +133,8 @@ def plan_row(
     if source := partition_source(asked.partition):
         fingerprints.append(code_digest(source))
     reasons = [unfit, backbone.unavailable, *(other.unavailable for other in others)]
+    rates = [*files[0], *files[1], Layer("budget", budget.settings)]
+    rates += [layer for layer in layers if layer.name == "optimizer"]
     return RowPlan(
         row=row,
         point=point,
@@ -152,7 +156,7 @@ def plan_row(
         substitutes={name: _without_folders(m) for name, m in substitutes.items()} | swapped,
         reported_model=(None if substitutes or not family else family.reported) or backbone.title,
         models=(asked.backbone, asked.encoder),
-        table_lr=float(last_value("lr", [*files[0], *files[1], Layer("budget", budget.settings)])),
+        table_lr=float(last_value("lr", rates)),
         fixed=frozenset([*request.run_settings, *row.fixed, *method.requires, *set_by]),
     )
 
