@@ -29,7 +29,9 @@ QUICK = "--budget smoke --jobs 1"
 
 @pytest.fixture(scope="module")
 def three(tmp_path_factory):
-    return write_dataset(tmp_path_factory.mktemp("lodo") / "three", ["a", "b", "c"], 3, (15, 6))
+    folder = write_dataset(tmp_path_factory.mktemp("lodo") / "three", ["a", "b", "c"], 3, (15, 6))
+    (folder / "classes.txt").write_text("cat\ndog\nfox")
+    return folder
 
 
 @pytest.fixture(scope="module")
