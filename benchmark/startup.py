@@ -11,9 +11,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from types import ModuleType
 
-ENGINE, SIGNAL = "benchmark.api.actions", "scipy.signal"
+ENGINE = "benchmark.api.actions"
 # glibc's options, by their numbers: it keeps what a step frees, and need not fault it in again.
 # It would map each block over 32 MB afresh, and a large batch's activations are such blocks.
 ALLOCATOR = {-1: ("MALLOC_TRIM_THRESHOLD_", -1), -4: ("MALLOC_MMAP_MAX_", 0)}
@@ -24,7 +23,6 @@ def preload() -> None:
         # What Apple's GPU has no kernel for goes to the CPU. torch reads this as it loads.
         os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
         with without_collection():
-            _import_torchmetrics()
             import_module(ENGINE)
         _keep_freed_memory()
 
@@ -39,27 +37,6 @@ def without_collection() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _import_torchmetrics() -> None:
-    """Lightning needs it. It would load scipy.signal, a sixth of the whole start-up, only to see
-    whether that has `hamming`. A stand-in says so, and loads the real one for anything else."""
-
-    def withdraw() -> None:
-        if sys.modules.get(SIGNAL) is stand_in:
-            del sys.modules[SIGNAL]
-
-    def from_the_real_one(name: str) -> object:
-        withdraw()
-        return getattr(import_module(SIGNAL), name)
-
-    stand_in = ModuleType(SIGNAL)
-    vars(stand_in).update(hamming=None, __file__=None, __getattr__=from_the_real_one)
-    sys.modules.setdefault(SIGNAL, stand_in)
-    try:
-        import_module("torchmetrics")
-    finally:
-        withdraw()
 
 
 def _keep_freed_memory() -> None:

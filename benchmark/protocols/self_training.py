@@ -22,7 +22,7 @@ def self_trained_logits(client: Client, target: Examples, share: float) -> Tenso
     unlabelled = Examples(target.inputs, blank, target.prepare)
     confidence, guesses = in_64_bits(logits_of(client, unlabelled)).log_softmax(1).max(1)
     surest = confidence.argsort(descending=True, stable=True)[: math.ceil(share * len(blank))]
-    labels = guesses[surest].to(target.labels.device)
+    labels = guesses[surest].to(client.device)
     guessed = replace(unlabelled, inputs=target.inputs[surest], labels=labels)
     if trainable(client.model):
         for _ in range(ROUNDS):

@@ -13,10 +13,8 @@ from benchmark.startup import preload
 preload()
 from benchmark.registry.methods import installed_methods
 installed_methods()
-slow = {"mlflow", "timm", "optuna", "open_clip", "scipy.signal"}
+slow = {"mlflow", "timm", "optuna", "open_clip"}
 print("torchmetrics" in sys.modules, slow & sys.modules.keys(), gc.isenabled())
-import scipy
-assert scipy.signal.__file__
 """
 FAULTS = """
 from resource import RUSAGE_SELF, getrusage

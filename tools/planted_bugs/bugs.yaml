@@ -17,7 +17,7 @@
   method: fedavg
   tests: averaging
   file: benchmark/federation/weights.py
-  old: "self._sums[name].add_(tensor, alpha=share)"
+  old: "self._sums[name].add_(tensor.cpu() if tensor.is_mps else tensor, alpha=share)"
   new: "self._sums[name] = tensor.double() * (self._total + share)"
 
 - name: gradients are never cleared
