@@ -583,23 +583,23 @@ pins:
       test loss: [2.31398, 0.0069]
       bytes up: [8429760.0, 25000.0]
   fedhymoe-scaffold lodo:
-    basis: {revision: 2, engine_revision: 1, settings: bd865749f6cbbc65, data: 63189b9762849223}
+    basis: {revision: 3, engine_revision: 1, settings: abbbaab87f750b3a, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
     values:
-      accuracy: [12.0, 3.0]
+      accuracy: [10.0, 3.0]
       round 1 balance: [0.291635, 0.00088]
       round 1 hypernetwork_gradient: [0.0225469, 6.9e-05]
       round 1 loss: [13.0207, 0.039]
       round 1 update size: [2.47438, 0.0074]
-      round 2 balance: [0.26971, 0.00081]
-      round 2 hypernetwork_gradient: [0.0180524, 5.5e-05]
-      round 2 loss: [8.63369, 0.026]
-      round 2 update size: [0.255967, 0.00077]
-      round 3 balance: [0.24954, 0.00075]
-      round 3 hypernetwork_gradient: [0.0130908, 4.0e-05]
-      round 3 loss: [6.08807, 0.018]
-      round 3 update size: [0.222291, 0.00067]
-      test loss: [2.30757, 0.0069]
+      round 2 balance: [0.269764, 0.00081]
+      round 2 hypernetwork_gradient: [0.0182976, 5.6e-05]
+      round 2 loss: [8.62199, 0.026]
+      round 2 update size: [0.252671, 0.00076]
+      round 3 balance: [0.24972, 0.00075]
+      round 3 hypernetwork_gradient: [0.0158744, 4.9e-05]
+      round 3 loss: [6.05238, 0.018]
+      round 3 update size: [0.22811, 0.00069]
+      test loss: [2.3147, 0.0069]
       bytes up: [8616840.0, 26000.0]
   fedlc dirichlet:
     basis: {revision: 1, engine_revision: 1, settings: 152a9aaa26eae01c, data: 63189b9762849223}
