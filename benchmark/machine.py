@@ -20,6 +20,7 @@ from data_modules.errors import InputError
 log = logging.getLogger("fedshift")
 DEVICES = Path("/dev")
 VISIBLE = "CUDA_VISIBLE_DEVICES"
+AMPERE = 8  # the first compute capability with bf16
 PACKAGES = ("fedshift", "torch", "torchvision", "lightning", "numpy", "timm", "open_clip_torch")
 
 
@@ -91,6 +92,14 @@ def _gpu_given_by() -> str | None:
     given = [name for name in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS") if os.environ.get(name)]
     given += [VISIBLE] if os.environ.get(VISIBLE) and _has_a_gpu() else []
     return given[0] if given else None
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.get_device_properties(device).major >= AMPERE)
+    with suppress(OSError):
+        return bool(re.search(r"bf16\b", Path("/proc/cpuinfo").read_text()))
+    return False
 
 
 @cache

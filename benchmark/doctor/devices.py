@@ -1,9 +1,5 @@
 """PyTorch's build, and a training step on each device, through the engine that makes the runs."""
 
-import re
-from contextlib import suppress
-from pathlib import Path
-
 import torch
 
 from benchmark.backbones.cnn import cnn
@@ -14,10 +10,10 @@ from benchmark.federation import Method
 from benchmark.federation.examples import Examples
 from benchmark.federation.simulation import Federation
 from benchmark.gpus import free_bytes, gpus_of
-from benchmark.machine import environment, is_here, require, unused_gpu
+from benchmark.machine import environment, has_fast_bf16, is_here, require, unused_gpu
 from data_modules.errors import InputError
 
-SIDE, CLASSES, AMPERE = 32, 2, 8
+SIDE, CLASSES = 32, 2
 
 
 def devices() -> list[Finding]:
@@ -43,14 +39,14 @@ def _tried(device: torch.device) -> Finding:
     except Exception as fault:
         remedy = "Choose another --device, or install afresh: delete .venv, and run `make install`."
         return Finding(str(device), f"a training step fails: {first_line(fault)}", remedy)
-    trained = "TF32" if device.type == "cuda" and _has_fast_bf16(device) else "32 bits"
+    trained = "TF32" if device.type == "cuda" and has_fast_bf16(device) else "32 bits"
     try:
         _step(device, "bf16-mixed")
     except Exception as fault:  # no fault, since it is no default
         mixed = f"bf16-mixed fails ({first_line(fault)})"
     else:
         mixed = "bf16-mixed works" + (
-            "" if _has_fast_bf16(device) else ", but is unlikely to be faster"
+            "" if has_fast_bf16(device) else ", but is unlikely to be faster"
         )
     return Finding(str(device), f"{described}. Trained a step in {trained}; {mixed}")
 
@@ -63,11 +59,3 @@ def _step(device: torch.device, precision: str | None) -> None:
     images, labels = torch.rand(CLASSES, 3, SIDE, SIDE), torch.arange(CLASSES)
     examples = Examples(images.to(device), labels.to(device))
     Federation(Method(name="step"), config, cnn(CLASSES, 1.0, SIDE), [examples]).run_round()
-
-
-def _has_fast_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.get_device_properties(device).major >= AMPERE)
-    with suppress(OSError):
-        return bool(re.search(r"bf16\b", Path("/proc/cpuinfo").read_text()))
-    return False

@@ -1,5 +1,5 @@
-"""`make bench-precision DATA=DIR`: a paper-size FedPTE round on one core, in bf16 and in 32 bits,
-beside a bare loop with the same passes. It needs Linux and the whole of Office-Caltech-10."""
+"""`make bench-precision DATA=DIR`: a paper-size FedPTE round on one core, beside a bare loop with
+the same passes, in each precision that the processor has. It needs all of Office-Caltech-10."""
 
 import argparse
 import os
@@ -14,9 +14,9 @@ import torch
 from program import Program
 from timing import interleaved, spread
 
-from benchmark.machine import environment
+from benchmark.machine import environment, has_fast_bf16
 
-HOME, BF16 = Path(__file__).parents[2], "bf16-mixed"
+HOME, BF16, CPU = Path(__file__).parents[2], "bf16-mixed", torch.device("cpu")
 
 
 def checked_out(commit, folder):
@@ -34,14 +34,14 @@ def main():
     arguments = parser.parse_args()
     if arguments.data_root:
         os.environ["FEDSHIFT_DATA"] = str(arguments.data_root.absolute())
-    machine = environment(torch.device("cpu"))
+    machine = environment(CPU)
     print(f"One core of {machine['device']}, torch {torch.__version__}, {machine['commit']}")
     with TemporaryDirectory() as folder, ExitStack() as stack:
-        rivals = {
-            "fedshift in bf16": (HOME, BF16, ""),
-            "bare loop in bf16": (HOME, BF16, "bare"),
-            "fedshift in 32 bits": (HOME, "", ""),
-        }
+        precisions = {"bf16": BF16} if has_fast_bf16(CPU) else {}  # emulated, it takes far longer
+        precisions["32 bits"] = ""
+        rivals = {f"fedshift in {name}": (HOME, value, "") for name, value in precisions.items()}
+        fastest = next(iter(precisions))
+        rivals[f"bare loop in {fastest}"] = HOME, precisions[fastest], "bare"
         if commit := arguments.against:
             rivals[f"{commit} in 32 bits"] = checked_out(commit, Path(folder) / "earlier"), "", ""
         rounds = {}
@@ -50,10 +50,12 @@ def main():
             program = Program(name, sys.executable, "fedpte_round", Path(folder), variables, home)
             rounds[name] = stack.enter_context(closing(program)).round
         seconds = interleaved(rounds, arguments.turns)
-    print("\n| program | seconds per round | relative to the bare loop | to fedshift in bf16 |")
+    print(
+        f"\n| program | seconds per round | relative to the bare loop | to {next(iter(rivals))} |"
+    )
     print("|---|--:|--:|--:|")
     for name, own in seconds.items():
-        ratios = (spread(own / seconds[f"{other} in bf16"]) for other in ("bare loop", "fedshift"))
+        ratios = (spread(own / seconds[f"{who} in {fastest}"]) for who in ("bare loop", "fedshift"))
         print(f"| {name} | {median(own):.1f} | {' | '.join(ratios)} |")
 
 
