@@ -17,7 +17,7 @@ from data_modules.catalog import open_dataset
 RESULTS = RecordStore(Path(__file__).parents[2] / "results")
 LAYOUTS = {name: t for name, t in Layout.all_in(RESULTS.folder).items() if not t.reduced}
 ROOT = Path(os.environ.get("FEDSHIFT_REAL_DATA", "")).absolute()
-ONE_DSLR_IMAGE = 100 / 31 / 4  # in points of the mean over four domains
+ONE_DSLR_IMAGE = 100 / 32 / 4  # in points of the mean over four domains
 
 
 def current_records(layout):
