@@ -11,6 +11,8 @@ from data_modules.errors import InputError, unknown
 Count = Annotated[int, Field(ge=1)]
 Model = TypeVar("Model", bound=BaseModel)
 Partitioner = Literal["iid", "dirichlet", "classes", "shards", "quantity"]
+DeviceKind = Literal["cpu", "cuda", "mps"]
+Precision = Literal["bf16-mixed"]
 
 
 def _partitioner_or_file(value: Any) -> Any:
@@ -86,7 +88,7 @@ class RunSettings(Settings):
     """Make an epoch's batches equally large, since a tiny last one unsettles BatchNorm."""
     augment: bool | None = None
     """Crop, flip and recolour training batches."""
-    precision: Literal["bf16-mixed"] | None = None
+    precision: Precision | None = None
     """`bf16-mixed` for the network's passes, which changes rounding. Unset: 32 bits."""
     timed: bool | None = None
     """Record each round's seconds, and run with no other run beside it."""
@@ -153,7 +155,7 @@ class RunConfig(RunSettings):
     protocol: str = "in-domain"
     budget: str = "paper"
     seed: int = Field(0, ge=0)
-    device: Literal["cpu", "cuda", "mps"] = "cpu"
+    device: DeviceKind = "cpu"
     hyperparameters: dict[str, Any] = {}
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from itertools import product
+from typing import get_args
 
+from benchmark.config import DeviceKind, Precision
 from benchmark.records import published
 from benchmark.records.store import RecordStore
 from benchmark.training.job import Job
 
-DEVICES, PRECISIONS = ("cpu", "cuda", "mps"), (None, "bf16-mixed")
+DEVICES, PRECISIONS = get_args(DeviceKind), (None, *get_args(Precision))
 
 
 def as_finished(job: Job, folder: RecordStore, keeps_precision: bool) -> Job:
