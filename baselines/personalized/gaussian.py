@@ -76,7 +76,7 @@ def discriminant(
     statistics: Statistics, priors: Tensor, projection: Tensor | None = None
 ) -> Linear:
     """logit_c(z) = zᵀΣ⁻¹μ_c − ½μ_cᵀΣ⁻¹μ_c + log π_c. With a projection W, the same for Wᵀz."""
-    # On the host, which solves a system of this size sooner than a GPU does.
+    # On the host, since a GPU would be waited for at each of these small solves.
     mu, sigma = statistics.means.cpu().double(), shrunk(statistics.covariance.cpu())
     if projection is None:
         weight = torch.linalg.solve(sigma, mu.T).T
