@@ -106,6 +106,13 @@ class RunSettings(Settings):
     """A share of the network's channels."""
     group_norm: Count | None = None
     """GroupNorm with at most this many groups, in BatchNorm's place."""
+    lora: Count | None = Field(None, le=1024)
+    """LoRA's rank, on a pretrained transformer or your own. Only the factors and the head train."""
+    lora_alpha: float | None = Field(None, gt=0)
+    """The factors' product is scaled by this over the rank. Unset: twice the rank."""
+    lora_layers: str | None = None
+    """The ends of the names of the linear layers that get factors, with commas. Unset: the inputs
+    of attention."""
     image_size: int | None = Field(None, ge=16, le=1024)
     encoder: str | None = None
     """The frozen model under the backbone `encoder`."""
@@ -114,6 +121,8 @@ class RunSettings(Settings):
     """In all. Unset, the data decides."""
     train_samples: Count | None = None
     """An upper limit for each domain."""
+    shots: Count | None = None
+    """Each client keeps at most this many training samples of each class."""
     test_samples: Count | None = None
     """An upper limit for each domain."""
     validation_share: float = Field(0.1, gt=0, lt=1)

@@ -74,8 +74,8 @@ def normalized_convolution(classes, *_):
 
 def backbone_for(method):
     if method.backbone == "encoder":
-        return Frozen.on(toy_clip(), "pixels" in method.needs)
-    if "vit" in method.needs:
+        return Frozen.on(toy_clip(), "pixels" in method.needs, "patches" in method.needs)
+    if {"vit", "lora"} & set(method.needs):
         return FineTuned.on(toy_clip())
     normalized = {"batch-norm"} & set(method.needs)
     make = normalized_convolution if normalized else convolution
@@ -103,6 +103,7 @@ def pictures(name, sizes=(12, 12, 12), settings=None, **hyperparameters):
     if "prompt_encoder" in method.settings.model_fields:
         hyperparameters["prompt_encoder"] = toy_resnet()
     usual = {"batch_size": 6, "local_epochs": 1, "rounds": 4, "optimizer": "adam", "lr": 0.003}
+    usual |= {"lora": 2} if "lora" in method.needs else {}
     config = RunConfig(
         method=method.name,
         dataset="toy",
@@ -122,7 +123,7 @@ def pictures(name, sizes=(12, 12, 12), settings=None, **hyperparameters):
 def on_pictures(name):
     method = installed_methods()[name]
     return name != "mpft" and bool(
-        {"pixels", "vit", "text-tower", "frozen-encoder"} & set(method.needs)
+        {"pixels", "vit", "lora", "text-tower", "frozen-encoder"} & set(method.needs)
     )
 
 

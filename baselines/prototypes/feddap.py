@@ -1,18 +1,16 @@
 """FedDAP: there is a prototype for each class in each domain. Features align with their own
 domain's, and are contrasted with those of the other domains."""
 
-import torch
 from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
 from baselines.prototypes.base import ClassMeanClient, pooled
 from baselines.prototypes.losses import Anchors, Prototypes, cosine, info_nce
-from benchmark.config import Count, tunable
+from benchmark.config import tunable
 from benchmark.federation import Aggregator, Batch, Message, Method, Settings, Weights
 from benchmark.federation.segmentation import class_features
 from benchmark.precision import full_precision
-from data_modules.errors import InputError
 
 
 class FedDAPSettings(Settings):
@@ -23,8 +21,6 @@ class FedDAPSettings(Settings):
     tau: float = tunable(0.02, search=(0.01, 0.5), gt=0)
     fusion_tau: float = Field(0.001, gt=0)
     """The temperature of the attention among one domain's clients."""
-    domains: Count | None = None
-    """How many domains the clients were dealt from. Unset: each client is one."""
 
 
 class FedDAPClient(ClassMeanClient[FedDAPSettings]):
@@ -57,16 +53,10 @@ def fused(rows: Tensor, tau: float) -> Tensor:
 
 class FedDAPAggregator(Aggregator[FedDAPSettings]):
     def initialize(self) -> None:
-        clients, given = self.context.num_clients, self.settings.domains
-        if given and (given > clients or self.config.dominant):
-            raise InputError("feddap.domains needs clients dealt evenly, at least one per domain.")
-        # The protocols number the clients domain by domain, and give the first any that are over.
-        members = torch.arange(clients).tensor_split(given or clients)
-        self.domain_of = [domain for domain, own in enumerate(members) for _ in own]
-        self.by_domain: dict[int, Prototypes] = {}
+        self.by_domain: dict[str, Prototypes] = {}
 
     def download(self, client: int) -> Message:
-        domain = self.domain_of[client] if client < len(self.domain_of) else -1
+        domain = self.context.domains.get(client, "")  # a new client has none
         others = pooled([{"prototypes": p} for d, p in self.by_domain.items() if d != domain])
         own = self.by_domain.get(domain, {})
         return super().download(client) | {"own": own, "prototypes": others}
@@ -74,8 +64,9 @@ class FedDAPAggregator(Aggregator[FedDAPSettings]):
     def aggregate(self, mean: Weights, uploads: list[Message]) -> None:
         super().aggregate(mean, uploads)
         self.by_domain, tau = {}, self.settings.fusion_tau
-        for domain in sorted({self.domain_of[upload["client"]] for upload in uploads}):
-            local = pooled([u for u in uploads if self.domain_of[u["client"]] == domain])
+        domain_of = self.context.domains
+        for domain in dict.fromkeys(domain_of[upload["client"]] for upload in uploads):
+            local = pooled([u for u in uploads if domain_of[u["client"]] == domain])
             self.by_domain[domain] = {label: fused(rows, tau) for label, rows in local.items()}
 
 

@@ -19,6 +19,7 @@ from data_modules.transforms import Preprocess
 Inputs = tuple[Tensor, Callable[[Tensor], Tensor]]
 """What is kept on the device for each sample, and the function that makes a batch of it."""
 CHUNK = 64
+NO_LORA = dict.fromkeys(["lora", "lora_alpha", "lora_layers"])
 
 
 @dataclass(frozen=True, kw_only=True)

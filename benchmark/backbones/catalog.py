@@ -1,5 +1,7 @@
 """Backbones by name."""
 
+from collections.abc import Collection
+
 from benchmark.backbones.backbone import Backbone
 from benchmark.backbones.cnn import cnn, cnn_emnist
 from benchmark.backbones.frozen import Frozen
@@ -87,10 +89,11 @@ def backbone_name(spelling: str) -> str:
 
 
 def find_backbone(
-    name: str, encoder: str | None = None, access: Access = Access.LOOK, reads_images: bool = False
+    name: str, encoder: str | None = None, access: Access = Access.LOOK, needs: Collection[str] = ()
 ) -> Backbone:
     if name == FROZEN:
-        return Frozen.on(find_pretrained(encoder or "clip", access), reads_images)
+        pretrained = find_pretrained(encoder or "clip", access)
+        return Frozen.on(pretrained, "pixels" in needs, "patches" in needs)
     if name in from_scratch():
         return from_scratch()[name]
     return FineTuned.on(find_pretrained(name, access, "backbone", tuple(descriptions())))

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.backbones.pretrained.fixed import Fixed
-from benchmark.backbones.pretrained.towers import Towers
+from benchmark.backbones.pretrained.towers import Patches, Towers
 from benchmark.backbones.vector_cache import absent_keys, cached_vectors
 from benchmark.precision import autocast, forward
 from data_modules.samples import Array, Images, image_digests
@@ -25,17 +25,27 @@ BATCH, GPU_BATCH = 8, 32
 CPU = torch.device("cpu")
 
 
+@lru_cache(maxsize=1)
+def _loaded(pretrained: Pretrained, size: int) -> Fixed:
+    # Loading draws random numbers, and a cache miss must not shift the run's own.
+    with torch.random.fork_rng(devices=[]):
+        return pretrained.frozen(size)
+
+
 @dataclass(frozen=True)
 class Embedder:
     pretrained: Pretrained
     preprocess: Preprocess
     precision: str | None = None
+    patches: bool = False
+    """Whether an image's embedding is all its patch tokens, and not one vector."""
 
-    @lru_cache(maxsize=1)  # noqa: B019 (one model a process is the point)
     def model(self) -> Fixed:
-        # Loading draws random numbers, and a cache miss must not shift the run's own.
-        with torch.random.fork_rng(devices=[]):
-            return self.pretrained.frozen(self.preprocess.size)
+        return _loaded(self.pretrained, self.preprocess.size)
+
+    def encoder(self) -> nn.Module:
+        """From preprocessed images to what `images` gives."""
+        return Patches(self.towers()) if self.patches else self.model()
 
     def towers(self) -> Towers:
         towers = self.model()
@@ -60,13 +70,15 @@ class Embedder:
 
         @torch.no_grad()
         def embed(positions: Array) -> Array:
-            model = self.model().to(device)
+            model = self.encoder().to(device)
             batches = map(batch, np.split(positions, range(size, len(positions), size)))
             rows = torch.cat([forward(self.precision, model, inputs).cpu() for inputs in batches])
-            return rows[: len(positions)].numpy()
+            return rows[: len(positions)].flatten(1).numpy()
 
         keys = [digest for images in sets for digest in image_digests(images)]
         vectors = torch.from_numpy(cached_vectors(self._file(device.type), keys, embed))
+        if self.patches:
+            vectors = vectors.unflatten(1, (-1, self.towers().module.visual.output_dim))
         return list(vectors.split([len(images) for images in sets]))
 
     def uncached(self, sets: list[Images], device: torch.device) -> set[tuple[Path, str]]:
@@ -88,4 +100,5 @@ class Embedder:
     def _file(self, key: object) -> Path:
         model = [self.pretrained.encoder.name, self.pretrained.fingerprint, self.preprocess.size]
         model += [self.precision] if self.precision else []
+        model += ["patches"] if self.patches else []
         return cache_directory() / "embeddings" / f"{short_hash([REVISION, model, key])}.sqlite"

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from benchmark.backbones.backbone import Backbone, Inputs
+from benchmark.backbones.backbone import NO_LORA, Backbone, Inputs
 from benchmark.backbones.embeddings import Embedder
 from benchmark.backbones.network import Network
 from benchmark.backbones.pretrained.encoder import Pretrained
@@ -51,25 +51,27 @@ class FrozenNetwork(Network):
     """A method with other trainable parts builds its network of `encode` and `embedder`."""
 
     def __init__(self, embedder: Embedder, classes: list[str], reads_images: bool) -> None:
-        dim, head = embedder.images([np.zeros((1, 1, 1, 1), np.uint8)])[0].shape[1], None
+        dim, head = embedder.images([np.zeros((1, 1, 1, 1), np.uint8)])[0].shape[-1], None
         if "text-tower" in embedder.pretrained.encoder.offers:
             head = TextHead(embedder.class_vectors(list(map(prompt, classes))))
         super().__init__(Adapter(dim), dim, len(classes), head)
         self.embedder = embedder
         self.classes = classes
-        self.encode = embedder.model() if reads_images else nn.Identity()
+        self.encode = embedder.encoder() if reads_images else nn.Identity()
         """From the network's inputs to the encoder's embeddings."""
 
     def features(self, inputs: Tensor) -> Tensor:
-        return super().features(self.encode(inputs))
+        embeddings = self.encode(inputs)
+        return super().features(embeddings.mean(1) if self.embedder.patches else embeddings)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Frozen(Backbone):
     pretrained: Pretrained
+    patches: bool = False
 
     @classmethod
-    def on(cls, pretrained: Pretrained, reads_images: bool) -> Self:
+    def on(cls, pretrained: Pretrained, reads_images: bool, patches: bool = False) -> Self:
         title, offers = pretrained.encoder.title, pretrained.encoder.offers - {"batch-norm"}
         return cls(
             title=title if "text-tower" in offers else f"frozen {title}, linear head",
@@ -78,14 +80,17 @@ class Frozen(Backbone):
             unavailable=pretrained.unavailable,
             reads_images=reads_images,
             pretrained=pretrained,
+            patches=patches,
         )
 
     def resolve(self, settings: RunSettings) -> RunSettings:
-        update = {"image_size": self.preprocess(settings).size, "width": 1.0, "group_norm": None}
+        size = self.preprocess(settings).size
+        update: dict[str, Any] = {"image_size": size, "width": 1.0, "group_norm": None}
         # Embeddings are made once, so their images cannot be augmented.
         augment = settings.augment if self.reads_images else None
         encoder = self.pretrained.encoder.name
-        return settings.model_copy(update=update | {"encoder": encoder, "augment": augment})
+        update |= NO_LORA | {"encoder": encoder, "augment": augment}
+        return settings.model_copy(update=update)
 
     def preprocess(self, settings: RunSettings) -> Preprocess:
         return self.pretrained.encoder.preprocess(settings.image_size)
@@ -98,7 +103,10 @@ class Frozen(Backbone):
     ) -> list[Inputs]:
         if self.reads_images:
             return super().inputs(settings, sets, device)
-        embedded = self._embedder(settings).images(sets, device)
+        embedder = self._embedder(settings)
+        if self.patches:  # 50 to 200 times as large, so they stay in the cache until a batch asks
+            return [_from_cache(embedder, images, device) for images in sets]
+        embedded = embedder.images(sets, device)
         return [(embeddings.to(device), torch.clone) for embeddings in embedded]
 
     def uncached(self, settings: RunSettings, sets: list[Images], device: torch.device) -> set[Any]:
@@ -120,7 +128,16 @@ class Frozen(Backbone):
         return embed
 
     def _embedder(self, settings: RunSettings) -> Embedder:
-        return Embedder(self.pretrained, self.preprocess(settings), settings.precision)
+        return Embedder(
+            self.pretrained, self.preprocess(settings), settings.precision, self.patches
+        )
+
+
+def _from_cache(embedder: Embedder, images: Images, device: torch.device) -> Inputs:
+    def read(rows: Tensor) -> Tensor:
+        return embedder.images([images[rows.numpy()]], device)[0].to(device)
+
+    return torch.arange(len(images)), read
 
 
 def prompt(class_name: str) -> str:

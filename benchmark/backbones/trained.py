@@ -7,7 +7,8 @@ from typing import Self
 import torch
 from torch import nn
 
-from benchmark.backbones.backbone import Backbone
+from benchmark.backbones.backbone import NO_LORA, Backbone
+from benchmark.backbones.lora import with_lora
 from benchmark.backbones.network import Network
 from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.config import RunSettings
@@ -41,7 +42,7 @@ class FromScratch(Backbone):
         width = settings.width if self.has_width else 1.0
         update = {"image_size": self.preprocess(settings).size, "width": width, "encoder": None}
         groups = settings.group_norm if "batch-norm" in self.offers else None
-        return settings.model_copy(update=update | {"group_norm": groups})
+        return settings.model_copy(update=update | NO_LORA | {"group_norm": groups})
 
     def preprocess(self, settings: RunSettings) -> Preprocess:
         half = (0.5,) * self.channels
@@ -63,7 +64,7 @@ class FineTuned(Backbone):
     def on(cls, pretrained: Pretrained) -> Self:
         return cls(
             title=pretrained.encoder.title,
-            offers=OFFERS | pretrained.encoder.offers - {"text-tower"},
+            offers=OFFERS | {"lora"} | pretrained.encoder.offers - {"text-tower", "patches"},
             fingerprint=pretrained.fingerprint,
             unavailable=pretrained.unavailable,
             pretrained=pretrained,
@@ -85,5 +86,6 @@ class FineTuned(Backbone):
             feature_dim = body.eval()(torch.zeros(1, 3, size, size)).shape[1]
         network = Network(body.train(), feature_dim, len(classes))
         network.pretrained = True
+        with_lora(network, settings)
         network.to(memory_format=torch.channels_last)
         return network

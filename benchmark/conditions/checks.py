@@ -14,6 +14,8 @@ NEEDS = {
     "attackers": "attack",
     "attack_strength": "attack",
     "tent_lr": "test_time_adaptation",
+    "lora_alpha": "lora",
+    "lora_layers": "lora",
 }
 KEYS = {*NEEDS, *NEEDS.values(), "quantize_bits", "top_k", "error_feedback", "client_models"}
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from benchmark.backbones.backbone import Backbone
+from benchmark.backbones.backbone import NO_LORA, Backbone
 from benchmark.backbones.frozen import FrozenNetwork
 from benchmark.config import RunSettings
 from benchmark.federation.simulation import scoring_batch
@@ -29,7 +29,7 @@ PRETRAINED_BATCH, TIMED_IMAGES, TIMED_TEXTS, PROMPT_TOKENS = 8, 8, 16, 16
 INFERENCE_COST = 0.25  # of a training step
 SECONDS_PER_EMBEDDING = 2e-4  # an adapter's step
 CUDA_BYTES = 2**30  # what a process takes before its first tensor
-NETWORK_KEYS = {"backbone", "encoder", "width", "group_norm", "image_size"}
+NETWORK_KEYS = {"backbone", "encoder", "width", "group_norm", "image_size", *NO_LORA}
 NETWORK_KEYS |= {"batch_size", "precision"}
 
 

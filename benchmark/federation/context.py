@@ -110,6 +110,8 @@ class Context(Generic[S]):
     """How images become the network's inputs."""
     public: Examples | None = None
     """Images that everyone has. Their labels are all zero."""
+    domains: dict[int, str] = field(default_factory=dict)
+    """The domain that each client was dealt from. Where domains are mixed, all have the same."""
     personal: frozenset[str] = frozenset()
     """The model's tensors that stay on the clients."""
     on_server: frozenset[str] = frozenset()

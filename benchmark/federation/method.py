@@ -18,6 +18,8 @@ Need = Literal[
     "class-features",  # the same, or one vector for each class in a mask
     "batch-norm",
     "pixels",  # images as inputs, even on a frozen encoder
+    "patches",  # a frozen CLIP's patch tokens as inputs, in place of its embeddings
+    "lora",  # the setting, on a backbone that takes it
     "vit",  # a vision transformer
     "frozen-encoder",
     "text-tower",

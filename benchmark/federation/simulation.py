@@ -56,14 +56,16 @@ class Federation:
         public: Examples | None = None,
         preprocess: Preprocess | None = None,
         others: Sequence[Network] = (),
+        domains: Sequence[str] = (),
     ) -> None:
-        """The clients take `network` and the `others` in turn."""
+        """The clients take `network` and the `others` in turn. Without `domains`, each is one."""
         method = with_rule_of(network, method)
         settings = method.settings(**config.hyperparameters)
         context = self.context = Context(
             settings, config, len(examples), network.num_classes, task_loss, preprocess, public
         )
         context.scoring_batch = scoring_batch(method, config)
+        context.domains = dict(enumerate(domains or map(str, range(len(examples)))))
         validation = validation or examples
         self.centralized = method.centralized
         if self.centralized:

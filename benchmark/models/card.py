@@ -52,6 +52,7 @@ class Card(BaseModel):
     """Whether the method changes the backbone's network, and so is needed to build it."""
     pretrained_fingerprint: str | None
     needs_pixels: bool = False
+    needs_patches: bool = False
 
     def method(self, sources: Sources) -> Method:
         if self.method_file and not sources.method:
@@ -81,7 +82,8 @@ class Card(BaseModel):
             if config.encoder
             else (sources.encoder or config.backbone, None)
         )
-        backbone = find_backbone(name, encoder, access, self.needs_pixels)
+        needs = ["pixels"] * self.needs_pixels + ["patches"] * self.needs_patches
+        backbone = find_backbone(name, encoder, access, needs)
         if backbone.unavailable or backbone.fingerprint != self.pretrained_fingerprint:
             why = backbone.unavailable or "the weights found here are others"
             raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,10 +10,13 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
+from benchmark.backbones.backbone import NO_LORA
+from benchmark.backbones.lora import merge_lora
 from benchmark.config import RunConfig
-from benchmark.federation import Method, Weights
+from benchmark.federation import Network, Weights
 from benchmark.federation.checkpoint import load_checkpoint
 from benchmark.federation.hooks import SCORING, overridden
+from benchmark.federation.parts import changes_network
 from benchmark.federation.weights import load_weights
 from benchmark.models.card import Card, Sources, all_tensors, source_of
 from benchmark.models.same_run import require_same_clients, require_same_code
@@ -71,10 +75,8 @@ def scored_models(
             f"{method.name} predicts in its client. To export it, move that into its network's "
             "forward."
         )
-    card.needs_pixels, card.changes_network = (
-        "pixels" in method.needs,
-        method.network is not Method(name="").network,
-    )
+    card.needs_pixels, card.needs_patches = "pixels" in method.needs, "patches" in method.needs
+    card.changes_network = changes_network(method)
     backbone = card.backbone(sources)
     card.preprocessing = asdict(backbone.preprocess(card.config))
     if "state" not in record.artifacts:
@@ -86,7 +88,7 @@ def scored_models(
             )
         except SafetensorError as fault:
             raise _damaged(path) from fault
-        yield card, all_tensors(network)
+        yield _merged(card, network)
         return
 
     job = Job(
@@ -106,8 +108,16 @@ def scored_models(
         names = list(record.data["train"]) if federation.personalized else [None]
         for number, name in enumerate(names):
             with federation.deployed(number) as client:
-                tensors = all_tensors(client.model)
-            yield card.model_copy(update={"client": name}), tensors
+                model = _merged(card.model_copy(update={"client": name}), client.model)
+            yield model
+
+
+def _merged(card: Card, network: Network) -> tuple[Card, Weights]:
+    """LoRA's factors go into the weights, so that the model is one of its plain architecture."""
+    if card.config.lora:
+        merge_lora(network := deepcopy(network))
+        card = card.model_copy(update={"config": card.config.model_copy(update=NO_LORA)})
+    return card, all_tensors(network)
 
 
 def write_models(models: Iterator[tuple[Card, Weights]], folder: Path) -> list[Path]:

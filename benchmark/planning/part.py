@@ -16,7 +16,7 @@ from benchmark.training.trial import network_title, why_not
 from data_modules.base import DomainDataModule
 from data_modules.errors import InputError
 
-PARTITION_KEYS = {"train_samples", "test_samples"}.union(
+PARTITION_KEYS = {"train_samples", "test_samples", "shots"}.union(
     *(protocol.options for protocol in PROTOCOLS.values())
 )
 
@@ -141,7 +141,7 @@ def check_masks(row: RowPlan, data: DomainDataModule) -> None:
             if data.dense
             else f"{row.backbone.title} predicts masks, and {data.name} has none."
         )
-    of_classes = ("alpha", "classes_per_client", "new_clients")
+    of_classes = ("alpha", "classes_per_client", "new_clients", "shots")
     for key in (*of_classes, "augment", "self_training", "snapshots") if data.dense else ():
         if getattr(row.config, key) and (key, row.config.partition) != ("alpha", "quantity"):
             raise InputError(f"'{key}' is not for {data.name}, which is labelled by masks.")

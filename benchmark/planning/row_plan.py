@@ -139,7 +139,7 @@ def plan_row(
     backbone = (
         find_model(network.name)
         if is_own(network.name)
-        else find_backbone(network.name, names["encoder"], access, "pixels" in method.needs)
+        else find_backbone(network.name, names["encoder"], access, method.needs)
     )
     unfit = _unfit(method, backbone, protocol)
     skips = request.skips_unfit or is_own(network.name)  # which is judged once it has its data
@@ -149,6 +149,8 @@ def plan_row(
 
     run = {"method": method.name, "dataset": table.dataset, "protocol": protocol.name}
     config = config_of(method, layers.merged() | run | {"budget": budget_name}, "setting")
+    if "lora" in method.needs and not (unfit or config.lora):
+        raise InputError(f"{method.name} combines LoRA's factors. Give --set lora=8.")
     chosen = {k: choice.origin for k, choice in models.items() if getattr(config, k) == choice.name}
     hyperparameters = method.settings(**config.hyperparameters)
     others = [find_pretrained(name, access) for name in method.encoders(hyperparameters)]

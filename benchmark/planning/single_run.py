@@ -37,7 +37,8 @@ def _table_for(dataset: str, protocol: str | None, method: str | None) -> Table:
         part
         for table in builtin_tables().values()
         for _, part in table.parts()
-        if table.reported or part.protocol == table.protocol  # a control sets no defaults
+        # Neither a control nor a few-shot table sets defaults.
+        if table.reported or (part.protocol == table.protocol and "shots" not in part.settings)
     )
     candidates = [part for part in parts if part.protocol == protocol]
     candidates.sort(

@@ -1,6 +1,7 @@
 """What a protocol hands to a run."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -36,6 +37,12 @@ class Partition:
     """The training and test samples of the clients that are held out."""
     dealt: list[Samples] = field(default_factory=list)
     """What each client was dealt, before the protocol split or changed it."""
+
+    @cached_property
+    def domain_of(self) -> dict[str, str]:
+        """By client. A target that every client is scored on tells least, and so comes first."""
+        targets = sorted(self.targets.values(), key=lambda target: -len(target.clients))
+        return {client: target.domain for target in targets for client in target.clients}
 
 
 def stratified_order(labels: Array, rng: np.random.Generator) -> Array:

@@ -14,6 +14,7 @@ from benchmark.federation import Method
 from benchmark.federation.simulation import ENGINE_REVISION
 from benchmark.machine import environment
 from benchmark.protocols import PROTOCOLS
+from benchmark.protocols.few_shot import with_few_shots
 from benchmark.protocols.partition import Partition
 from benchmark.protocols.revisions import revision_of
 from benchmark.records.record import Record, Status
@@ -71,7 +72,8 @@ class Job:
         return found.method
 
     def partition(self) -> Partition:
-        return PROTOCOLS[self.config.protocol].partition(self.data, self.config)
+        dealt = PROTOCOLS[self.config.protocol].partition(self.data, self.config)
+        return with_few_shots(dealt, self.config)
 
     @cached_property
     def file_digests(self) -> dict[str, str]:

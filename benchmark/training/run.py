@@ -66,6 +66,7 @@ class Run:
             public=self._examples({"public": public})["public"] if public else None,
             preprocess=preprocess,
             others=others,
+            domains=[self.partition.domain_of.get(name, "") for name in clients],
         )
         self.evaluator = Evaluator(self.federation, targets, clients, tests, validations)
 

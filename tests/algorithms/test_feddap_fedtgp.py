@@ -1,13 +1,17 @@
 """FedDAP and FedTGP, on worked values."""
 
+from collections import Counter
+
 import pytest
 import torch
 from pytest import approx
 
 from baselines.prototypes.feddap import fused
 from baselines.prototypes.fedtgp import widest_gap
-from benchmark.protocols.partition import clients_by_domain
-from data_modules.errors import InputError
+from benchmark.planning.request import Request
+from benchmark.planning.single_run import plan_run
+from benchmark.records.store import RecordStore
+from benchmark.training.run import Run
 from toys import at_angles, blobs, overheard, trained
 
 
@@ -23,16 +27,24 @@ def test_feddap_tells_a_clients_own_domain_from_the_others():
     assert torch.equal(download["prototypes"][0], torch.cat([sent[0], sent[2]]))
 
 
-def test_feddap_groups_the_clients_as_the_protocols_deal_them():
-    counts = clients_by_domain(["a", "b", "c"], 8).values()
-    dealt = [domain for domain, count in enumerate(counts) for _ in range(count)]
-    assert blobs("feddap", sizes=[3] * 8, domains=3).aggregator.domain_of == dealt
-
-
-@pytest.mark.parametrize("how", [{"domains": 4}, {"domains": 2, "settings": {"dominant": "first"}}])
-def test_feddap_refuses_domains_that_it_cannot_place(how):
-    with pytest.raises(InputError, match="dealt evenly"):
-        blobs("feddap", **how)
+@pytest.mark.parametrize(
+    ("protocol", "settings", "sizes"),
+    [
+        ("in-domain", {"clients": 7}, [2, 2, 1, 1, 1]),
+        ("in-domain", {"clients": 8, "dominant": "first"}, [4, 1, 1, 1, 1]),
+        ("lodo", {"clients": 6}, [2, 2, 1, 1]),
+        ("dirichlet", {"clients": 3}, [3]),
+    ],
+)
+def test_feddap_groups_the_clients_as_they_were_dealt(protocol, settings, sizes, tmp_path):
+    request = Request(
+        budget="smoke", settings=settings | {"backbone": "cnn"}, device="cpu", out=tmp_path
+    )
+    [job] = plan_run("feddap", "digits-builtin", protocol, request).jobs
+    federation = trained(Run(job, RecordStore(tmp_path)).federation, 1)
+    assert list(Counter(federation.context.domains.values()).values()) == sizes
+    if job.config.participation == 1:
+        assert len(federation.aggregator.by_domain) == len(sizes)
 
 
 def test_the_margin_is_the_gap_of_the_most_isolated_class():

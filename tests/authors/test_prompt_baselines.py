@@ -45,7 +45,7 @@ def federation_of(name, settings, **hyperparameters):
     return Federation(
         replace(method, network=lambda *parts: filled(method.network(*parts))),
         config,
-        clip().build(config, CLASSES),
+        replace(clip(), patches="patches" in method.needs).build(config, CLASSES),
         [domain(f"client {k}", size, SIDE) for k, size in enumerate(SIZES)],
     )
 
@@ -83,6 +83,24 @@ def test_promptfl():
         federation_of("promptfl", SGD),
         [1.14354, 1.13138],
         [-0.83347, -0.19681, -0.79783, -1.50224, -0.87391, -1.47255],
+    )
+
+
+def test_fedotp():
+    """HongxiaLee/FedOTP at 9948611: its model and step, with its script's transport settings."""
+    assert_gives(
+        federation_of("fedotp", SGD, tokens=4),
+        [1.38643, 1.33744],
+        [0.69722, 1.75862, 0.94071, 0.72325, 1.319, 0.57485],
+    )
+
+
+def test_fedpgp():
+    """TianyuCuiOvO/FedPGP at d43045b: its model and step."""
+    assert_gives(
+        federation_of("fedpgp", SGD, tokens=4, rank=2),
+        [2.79669, 2.69371],
+        [-2.14065, 0.11626, -1.44091, -2.26465, -0.39504, -2.0015],
     )
 
 

@@ -149,8 +149,10 @@ def test_mpft(stop_deviation, epochs, loss, scores):
 
 
 def feddap_federation():
-    hyperparameters = {"domains": 2, "alignment": 2, "contrast": 0.5, "fusion_tau": 0.1}
-    return federation_of("feddap", hyperparameters, momentum=0.9, weight_decay=1e-5)
+    hyperparameters = {"alignment": 2, "contrast": 0.5, "fusion_tau": 0.1}
+    federation = federation_of("feddap", hyperparameters, momentum=0.9, weight_decay=1e-5)
+    federation.context.domains = dict(enumerate("aaabb"))
+    return federation
 
 
 def test_feddap():

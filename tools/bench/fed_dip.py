@@ -35,7 +35,7 @@ def federation_on(weights):
         batch_size=BATCH,
         optimizer="adamw",
     )
-    backbone = find_backbone("encoder", str(weights), reads_images=True)
+    backbone = find_backbone("encoder", str(weights), needs=["pixels"])
     images = np.random.default_rng(0).integers(256, size=(BATCH, 224, 224, 3), dtype=np.uint8)
     [(inputs, prepare)] = backbone.inputs(config, [images], torch.device("cpu"))
     examples = Examples(inputs, torch.arange(BATCH), prepare)

@@ -73,7 +73,7 @@ def cached_features(scratch):
     schedule = {"rounds": 5, "local_epochs": 10, "optimizer": "adam", "lr": 0.001}
     config = RunConfig(method="fedhymoe", dataset="noise", image_size=64, **schedule)
     images = np.random.default_rng(0).integers(256, size=(2, 64, 64, 64, 3), dtype=np.uint8)
-    backbones = [find_backbone("encoder", f"{name}:{file}", reads_images=r) for r in (True, False)]
+    backbones = [find_backbone("encoder", f"{name}:{file}", needs=n) for n in (["pixels"], [])]
     logits = []
 
     def train(backbone, network):

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
 from benchmark.backbones.backbone import Backbone
+from benchmark.backbones.lora import with_lora
 from benchmark.backbones.own.head import Head, NoHeadError, find_head
 from benchmark.backbones.own.network import OwnNetwork, channels_first, logits_in, trains_itself
 from benchmark.backbones.own.stated import Stated
@@ -35,7 +36,7 @@ LEAST_MOMENTUM = 0.1  # PyTorch's default
 class OwnModel(Backbone):
     """Until `fitted`, it is taken to offer all that a module can."""
 
-    offers: frozenset[str] = OFFERS | {"batch-norm", "image-labels"}
+    offers: frozenset[str] = OFFERS | {"batch-norm", "image-labels", "lora"}
     make: Callable[[int], object]
     place: str
     """The function's file and line."""
@@ -63,7 +64,8 @@ class OwnModel(Backbone):
                 # Slower statistics never catch up with a run of a few hundred steps.
                 layer.momentum = max(layer.momentum, LEAST_MOMENTUM)
         name, features = self.head or (None, len(classes))
-        return OwnNetwork(module, name, features, len(classes))
+        with_lora(network := OwnNetwork(module, name, features, len(classes)), settings)
+        return network
 
     def provenance(self, settings: RunSettings) -> dict[str, Any]:
         return {

@@ -30,7 +30,7 @@ FREE_KEYS = {*SIZES, "mlp_ratio", "patch_dropout", "quick_gelu"}
 class Clip(Encoder):
     architecture: str
     repository: str = ""
-    offers: frozenset[str] = frozenset({"text-tower", "vit"})
+    offers: frozenset[str] = frozenset({"text-tower", "patches", "vit"})
 
     def published_weights(self, access: Access) -> Path:
         return hub_file(self.repository, "open_clip_model.safetensors", access != Access.DOWNLOAD)

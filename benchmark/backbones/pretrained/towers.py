@@ -7,7 +7,7 @@ overwrite those positions before its block, and after the last they flow on like
 from functools import lru_cache, partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch.utils.checkpoint import checkpoint
 
@@ -100,6 +100,17 @@ class Towers(Fixed):
     def _ids(self, texts: list[str], prompt_tokens: int) -> Tensor:
         ids = _tokenized(tuple(texts), prompt_tokens)
         return ids.to(self.module.logit_scale.device, non_blocking=True)
+
+
+class Patches(nn.Module):
+    """From images to their patch tokens, (batch, patches, dim)."""
+
+    def __init__(self, towers: Towers) -> None:
+        super().__init__()
+        self.towers = towers
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.towers.image(inputs)[1].flatten(1, 2)
 
 
 @full_precision

@@ -45,7 +45,7 @@ rows:
   - {method: fedplvm, hyperparameters: {lam: 3}}
   - method: fedheal
   - {method: fedpall, settings: {backbone: resnet10}}
-  - {method: feddap, hyperparameters: {domains: 5}}
+  - method: feddap
   - {method: fedtgp, hyperparameters: {server_epochs: 10}}
   - method: fdse
   - method: f2dc

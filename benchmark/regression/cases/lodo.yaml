@@ -19,6 +19,11 @@ families:
     takes: [vit]
     settings: {<<: *brief, backbone: untrained-clip, batch_size: 8, lr: 0.0001}
     budgets: *calm
+  lora:
+    title: LoRA's factors are trained
+    takes: [lora]
+    settings: {<<: *brief, backbone: untrained-clip, lora: 4, batch_size: 8}
+    budgets: *calm
   pooled:
     title: Centralized
     takes: [centralized]

@@ -1,0 +1,1 @@
+"""Rules for combining the factors of LoRA."""
