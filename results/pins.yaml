@@ -416,7 +416,7 @@ pins:
       test loss: [2.32789, 0.007]
       bytes up: [499320.0, 1500.0]
   feddap in-domain:
-    basis: {revision: 1, engine_revision: 1, settings: 297e3381467070cd, data: 63189b9762849223}
+    basis: {revision: 1, engine_revision: 1, settings: 368c4cf164f94b9b, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
     values:
       accuracy: [34.7333, 20.0]
@@ -553,6 +553,22 @@ pins:
       round 3 update size: [0.015442, 4.7e-05]
       test loss: [2.30295, 0.0069]
       bytes up: [7753820.0, 23000.0]
+  fedex-lora lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 6e9a32945440f799, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 loss: [2.44252, 0.0073]
+      round 1 task_loss: [2.44252, 0.0073]
+      round 1 update size: [0.342396, 0.001]
+      round 2 loss: [2.39839, 0.0072]
+      round 2 task_loss: [2.39839, 0.0072]
+      round 2 update size: [0.248151, 0.00075]
+      round 3 loss: [2.3647, 0.0071]
+      round 3 task_loss: [2.3647, 0.0071]
+      round 3 update size: [0.250585, 0.00075]
+      test loss: [2.32014, 0.007]
+      bytes up: [407760.0, 1200.0]
   fedfa in-domain:
     basis: {revision: 1, engine_revision: 1, settings: 2b202f8977e23568, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
@@ -775,6 +791,19 @@ pins:
       round 3 update size: [0.016909, 0.00035]
       test loss: [2.30407, 0.047]
       bytes up: [8526960.0, 180000.0]
+  fedotp lodo:
+    basis: {revision: 1, engine_revision: 1, settings: c459b5b385f72546, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.2, 3.0]
+      round 1 loss: [2.30939, 0.0069]
+      round 1 update size: [0.267986, 0.00081]
+      round 2 loss: [2.29963, 0.0069]
+      round 2 update size: [0.246561, 0.00074]
+      round 3 loss: [2.29917, 0.0069]
+      round 3 update size: [0.240178, 0.00072]
+      test loss: [2.31216, 0.0069]
+      bytes up: [46200.0, 140.0]
   fedpac dirichlet:
     basis: {revision: 1, engine_revision: 1, settings: 44c3c00345eb417c, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
@@ -842,6 +871,25 @@ pins:
       round 3 update size: [0.0312992, 9.5e-05]
       test loss: [2.28768, 0.0069]
       bytes up: [3830470.0, 11000.0]
+  fedpgp lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 70cdda8c3c5cf0ea, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [8.4, 3.0]
+      round 1 contrastive_loss: [1.14433, 0.0034]
+      round 1 loss: [3.45633, 0.01]
+      round 1 task_loss: [2.312, 0.007]
+      round 1 update size: [0.246837, 0.00074]
+      round 2 contrastive_loss: [0.786718, 0.0024]
+      round 2 loss: [3.09904, 0.0093]
+      round 2 task_loss: [2.31232, 0.007]
+      round 2 update size: [0.232252, 0.0007]
+      round 3 contrastive_loss: [0.736687, 0.0022]
+      round 3 loss: [3.04929, 0.0092]
+      round 3 task_loss: [2.3126, 0.007]
+      round 3 update size: [0.235313, 0.00071]
+      test loss: [2.30667, 0.0069]
+      bytes up: [46200.0, 140.0]
   fedplvm in-domain:
     basis: {revision: 1, engine_revision: 1, settings: 4a17a014883d3ff3, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
@@ -1023,6 +1071,22 @@ pins:
       round 3 update size: [0.0307003, 9.3e-05]
       test loss: [2.28808, 0.0069]
       bytes up: [3876910.0, 12000.0]
+  fedsa-lora lodo:
+    basis: {revision: 1, engine_revision: 1, settings: e1db44340da241b4, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [11.2, 3.0]
+      round 1 loss: [2.44252, 0.0073]
+      round 1 task_loss: [2.44252, 0.0073]
+      round 1 update size: [1.01481, 0.0031]
+      round 2 loss: [2.37092, 0.0071]
+      round 2 task_loss: [2.37092, 0.0071]
+      round 2 update size: [0.898443, 0.0027]
+      round 3 loss: [2.3148, 0.007]
+      round 3 task_loss: [2.3148, 0.007]
+      round 3 update size: [0.905956, 0.0027]
+      test loss: [2.37521, 0.0071]
+      bytes up: [92280.0, 280.0]
   fedsam dirichlet:
     basis: {revision: 1, engine_revision: 1, settings: 2eab710a17ea6556, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
@@ -1082,6 +1146,22 @@ pins:
       round 3 update size: [0.0499783, 0.001]
       test loss: [2.31294, 0.047]
       bytes up: [364056.0, 7500.0]
+  ffa-lora lodo:
+    basis: {revision: 1, engine_revision: 1, settings: 38381a46fc3359d6, data: 63189b9762849223}
+    machine: AMD EPYC, torch 2.14.1
+    values:
+      accuracy: [10.0, 3.0]
+      round 1 loss: [2.44266, 0.0073]
+      round 1 task_loss: [2.44266, 0.0073]
+      round 1 update size: [0.31217, 0.00094]
+      round 2 loss: [2.39808, 0.0072]
+      round 2 task_loss: [2.39808, 0.0072]
+      round 2 update size: [0.224426, 0.00067]
+      round 3 loss: [2.36618, 0.0071]
+      round 3 task_loss: [2.36618, 0.0071]
+      round 3 update size: [0.219058, 0.00066]
+      test loss: [2.32448, 0.007]
+      bytes up: [315600.0, 950.0]
   fpl in-domain:
     basis: {revision: 1, engine_revision: 1, settings: 3181fd79ae3451a9, data: 63189b9762849223}
     machine: AMD EPYC, torch 2.14.1
