@@ -5,7 +5,7 @@ seeds: 3
 measures: [accuracy, upload]
 
 settings:
-  backbone: &vit vit_tiny_patch16_224.augreg_in21k_ft_in1k
+  backbone: &vit deit_tiny_patch16_224.fb_in1k
   lora: 8
   shots: 16
   rounds: 50
@@ -17,11 +17,12 @@ settings:
 
 budgets:
   cpu:
-    encoder_size: 96
+    rounds: 8
+    encoder_size: 128  # at 96 pixels its features are poor
     train_samples: null
     test_samples: 400
-    eval_every: 5
-    search: {rounds: 5, test_samples: 1, validation_samples: 100}
+    eval_every: 8
+    search: {rounds: 4, test_samples: 1, validation_samples: 100}
 
 rows:
   - {method: linear-probe, settings: {encoder: *vit, lora: null}}
