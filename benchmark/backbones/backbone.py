@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,8 @@ class Backbone(ABC):
     """Why it cannot be had."""
     reads_images: bool = True
     """Whether the network's inputs are images, and not embeddings made beforehand."""
+    lacks: dict[str, str] = field(default_factory=dict, compare=False)
+    """Why it does not offer something."""
 
     @abstractmethod
     def resolve(self, settings: RunSettings) -> RunSettings:

@@ -2,6 +2,9 @@
 
 from torch import Tensor, nn
 
+BatchNorm = nn.modules.batchnorm._BatchNorm
+"""The base of every kind, SyncBatchNorm included."""
+
 
 class Network(nn.Module):
     """A body, which makes features, and a head, which makes logits of them."""

@@ -9,7 +9,7 @@ from torch import nn
 
 from benchmark.backbones.backbone import NO_LORA, Backbone
 from benchmark.backbones.lora import with_lora
-from benchmark.backbones.network import Network
+from benchmark.backbones.network import BatchNorm, Network
 from benchmark.backbones.pretrained.encoder import Pretrained
 from benchmark.config import RunSettings
 from data_modules.transforms import Preprocess
@@ -20,7 +20,7 @@ OFFERS = frozenset({"features", "class-features", "pixels"})
 def use_group_norm(module: nn.Module, groups: int) -> None:
     """In place of each BatchNorm layer, with as many groups as divide its channels."""
     for name, child in module.named_children():
-        if isinstance(child, nn.BatchNorm1d | nn.BatchNorm2d):
+        if isinstance(child, BatchNorm):
             channels = child.num_features
             fitting = max(g for g in range(1, min(groups, channels) + 1) if channels % g == 0)
             setattr(module, name, nn.GroupNorm(fitting, channels))

@@ -52,7 +52,7 @@ def choose(
     debug: o.Debug = False,
 ) -> None:
     """Find the method that suits your data and model: tune baselines equally, and rank them."""
-    o.start_engine(context, out, tracked=not dry_run)
+    o.start_engine(context)
     from benchmark.api.choosing import make_choice
 
     request = o.request(context, "protocol", "trials", "metric", "against", "save_as")

@@ -82,13 +82,12 @@ Json = Annotated[bool, Option("--json", help="Print one JSON value.")]
 Debug = Annotated[bool, Option("--debug", help="One process, no reuse, full tracebacks.")]
 
 
-def start_engine(context: Context, out: Path, tracked: bool = True) -> None:
-    """MLflow loads in a process of its own, while this one loads PyTorch."""
+def start_engine(context: Context) -> None:
+    """With a process for MLflow, which lasts as long as the command."""
     from benchmark.records import mlflow_process
     from benchmark.startup import preload
 
-    if tracked:
-        context.with_resource(mlflow_process.started(out))
+    context.with_resource(mlflow_process.started())
     preload()
 
 

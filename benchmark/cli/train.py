@@ -47,7 +47,7 @@ def run(
     debug: o.Debug = False,
 ) -> None:
     """Train and score one method on one dataset."""
-    o.start_engine(context, out)
+    o.start_engine(context)
     from benchmark.api.actions import make_run
     from benchmark.records.store import RecordStore
 
@@ -112,7 +112,7 @@ def table(
     from benchmark.tables.files import find_table
 
     spec = find_table(name)
-    o.start_engine(context, out, tracked=not dry_run)
+    o.start_engine(context)
     from benchmark.api.actions import make_table
     from benchmark.cli.dry_run import show_plan
     from benchmark.cli.equal_tuning import tuning_advice

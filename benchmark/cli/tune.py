@@ -46,7 +46,7 @@ def tune(
     debug: o.Debug = False,
 ) -> None:
     """Search each row's rate and hyperparameters on validation data, with equally many trials."""
-    o.start_engine(context, out)
+    o.start_engine(context)
     from benchmark.api.actions import tune_table
     from benchmark.tables.files import find_table
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
+from benchmark.backbones.network import BatchNorm
 from benchmark.federation import Client, Context, Method, Network
 from benchmark.federation.joining import joined
 from data_modules.errors import InputError
 
-BATCH_NORMS = nn.BatchNorm1d | nn.BatchNorm2d | nn.BatchNorm3d
 USUAL_RATE = 1e-3
 
 
 def normalisations(model: nn.Module) -> list[nn.Module]:
-    kinds = BATCH_NORMS | nn.GroupNorm | nn.LayerNorm
+    kinds = BatchNorm | nn.GroupNorm | nn.LayerNorm
     return [m for m in model.modules() if isinstance(m, kinds) and m.weight is not None]
 
 

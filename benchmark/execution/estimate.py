@@ -50,7 +50,7 @@ def estimate_seconds(jobs: list[Job]) -> dict[str, float]:
     seconds = {}
     for job in jobs:
         c, method = job.config, job.method()
-        if (key := (job.column, c.train_samples, c.test_samples, c.clients)) not in sizes:
+        if (key := (job.column, c.train_samples, c.shots, c.test_samples, c.clients)) not in sizes:
             sizes[key] = _sizes(job.partition())
         clients, trained, scored = sizes[key]
         trained = c.local_steps * c.batch_size * clients if c.local_steps else trained

@@ -21,7 +21,7 @@ def joined(back: type, front: type, **declarations: Any) -> Any:
     for name in common & (TERMS | EVENTS):
         between[name], hooks[name] = _nothing, _both(name, (back, front), setters)
     for name in common & CHAINS:
-        between[name], hooks[name] = _chained(name, back, front)
+        between[name], hooks[name] = _chained(name, back, front, setters)
     bases = (front, type("Between", (), between), back)
     return type(f"{back.__name__}+{front.__name__}", bases, hooks | declarations)
 
@@ -38,30 +38,27 @@ def _both(name: str, kinds: tuple[type, type], setters: dict[str, type]) -> Hook
         for kind in kinds:
             before = _attributes(self)
             getattr(kind, name)(self, *arguments, **keywords)
-            for key, value in _attributes(self).items():
-                is_set = key not in before or before[key] is not value
-                if is_set and setters.setdefault(key, kind) is not kind:
-                    raise HookError(f"Both methods set self.{key}. Rename one's", name)
+            _claim(self, before, kind, setters, name)
 
     return term if name in TERMS else event
 
 
-def _attributes(owner: Any) -> dict[str, Any]:
-    return {**vars(owner), **getattr(owner, "_modules", {})}
-
-
-def _chained(name: str, back: type, front: type) -> tuple[Hook, Hook]:
-    reached = False
+def _chained(name: str, back: type, front: type, setters: dict[str, type]) -> tuple[Hook, Hook]:
+    reached, before = False, dict[str, Any]()
 
     def passed_on(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        nonlocal reached
-        reached = True
-        return getattr(back, name)(self, *arguments, **keywords)
+        nonlocal reached, before
+        reached, before = True, _claim(self, before, front, setters, name)
+        result = getattr(back, name)(self, *arguments, **keywords)
+        before = _claim(self, before, back, setters, name)
+        return result
 
     def checked(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        nonlocal reached
-        reached = False
+        nonlocal reached, before
+        reached, before = False, _attributes(self)
         result = getattr(front, name)(self, *arguments, **keywords)
+        _claim(self, before, front, setters, name)
+        before = {}
         if not reached:
             raise HookError(
                 f"{front.__name__}.{name} must call super().{name}, or {back.__name__}'s is lost",
@@ -70,3 +67,18 @@ def _chained(name: str, back: type, front: type) -> tuple[Hook, Hook]:
         return result
 
     return passed_on, checked
+
+
+def _claim(
+    owner: Any, before: dict[str, Any], kind: type, setters: dict[str, type], hook: str
+) -> dict[str, Any]:
+    """What was set since `before` is that class's alone. Returns the present attributes."""
+    for key, value in (now := _attributes(owner)).items():
+        is_set = key not in before or before[key] is not value
+        if is_set and key != "global_weights" and setters.setdefault(key, kind) is not kind:
+            raise HookError(f"Both methods set self.{key}. Rename one's", hook)
+    return now
+
+
+def _attributes(owner: Any) -> dict[str, Any]:
+    return {**vars(owner), **getattr(owner, "_modules", {})}

@@ -27,13 +27,17 @@ def assemble(method: Method, network: Network, context: Context, device: torch.d
     context.second_names = frozenset(name for name in first if first[name] != name)
     context.buffers = frozenset(name for name, _ in model.named_buffers())
     context.on_server = frozenset(method.on_server)
-    context.frozen = _freeze(model)
+    context.frozen = _freeze(model, set(first.values()))
     declared = method.personalized
     context.personalized = bool(context.personal) if declared is None else declared
     return model
 
 
-def _freeze(model: nn.Module) -> Weights:
+def keeps_its_statistics(layer: nn.Module) -> bool:
+    return _evaluate in layer._forward_pre_hooks.values()
+
+
+def _freeze(model: nn.Module, names: set[str]) -> Weights:
     """The first values of what is not trained. A layer whose parameters are all frozen keeps its
     statistics too, so it stays in evaluation mode."""
     frozen = {id(p) for p in model.parameters() if not p.requires_grad}
@@ -42,8 +46,8 @@ def _freeze(model: nn.Module) -> Weights:
         if own and own <= frozen and getattr(layer, "track_running_stats", False):
             layer.register_forward_pre_hook(_evaluate)
             frozen |= buffers
-    state, first = model.state_dict(keep_vars=True), set(first_names(model).values())
-    return {name: copied(t) for name, t in state.items() if id(t) in frozen and name in first}
+    state = model.state_dict(keep_vars=True)
+    return {name: copied(t) for name, t in state.items() if id(t) in frozen and name in names}
 
 
 def _evaluate(layer: nn.Module, inputs: object) -> None:

@@ -171,7 +171,8 @@ class ClientPool:
         with keyed(context.config.seed, purpose, number, index), located(number, f"client {index}"):
             examples = self._examples[index]
             client = kind(model, context, index, examples, self._validation[index])
-            client.to(examples.labels.device)
+            if client.device != examples.device:  # even a move to where it is walks every layer
+                client.to(examples.device)
             restore(client, {k: v for k, v in kept["attributes"].items() if k in kind.private})
             client._schedules = copied(kept.get("schedules", [])) if kind is self.kind else []
             yield client

@@ -5,6 +5,7 @@ import hashlib
 import torch
 from torch import Tensor, nn
 
+from benchmark.backbones.network import BatchNorm
 from benchmark.precision import in_64_bits
 
 Weights = dict[str, Tensor]
@@ -70,7 +71,7 @@ def batch_norm_keys(model: nn.Module) -> set[str]:
     return {
         f"{path}.{key}"
         for path, module in model.named_modules(remove_duplicate=False)
-        if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d | nn.BatchNorm3d)
+        if isinstance(module, BatchNorm)
         for key in module.state_dict()
     }
 

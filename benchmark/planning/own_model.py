@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from benchmark.backbones.own.backbone import OwnModel
 from benchmark.planning.module_rule import on_rule
-from benchmark.planning.row_plan import RowPlan
+from benchmark.planning.row_plan import RowPlan, why_unfit
 from benchmark.protocols import PROTOCOLS
 from data_modules.base import DomainDataModule
 from data_modules.errors import InputError
@@ -22,16 +22,9 @@ def on_own_model(row: RowPlan, data: DomainDataModule, strict: bool) -> RowPlan:
     model = row.backbone.fitted(len(data.classes), replace(usual, size=size))
     if model.usual.size != row.config.image_size:
         row = row.with_layer("backbone", {"image_size": model.usual.size})
-    row = replace(row, backbone=model, unavailable=_unfit(row, model) or row.unavailable)
+    unfit = why_unfit(row.method, model, PROTOCOLS[row.config.protocol])
+    row = replace(row, backbone=model, unavailable=unfit or row.unavailable)
     row = on_rule(row, model, len(data.classes))
     if strict and row.unavailable:
         raise InputError(f"{row.unavailable}.")
     return row
-
-
-def _unfit(row: RowPlan, model: OwnModel) -> str | None:
-    lacking = set(row.method.needs) - model.offers - PROTOCOLS[row.config.protocol].offers
-    for need in sorted(lacking, key=lambda need: (need in model.lacks, need)):
-        why = f": {model.lacks[need]}" if need in model.lacks else ""
-        return f"{row.method.name} needs a backbone with {need}, which {model.title} lacks{why}"
-    return None

@@ -141,7 +141,7 @@ def plan_row(
         if is_own(network.name)
         else find_backbone(network.name, names["encoder"], access, method.needs)
     )
-    unfit = _unfit(method, backbone, protocol)
+    unfit = why_unfit(method, backbone, protocol)
     skips = request.skips_unfit or is_own(network.name)  # which is judged once it has its data
     if unfit and not skips and (strict or not (request.encoder and frozen)):
         raise InputError(f"{unfit}. `fedshift list backbones` shows the others.")
@@ -208,16 +208,19 @@ def _file_digests(backbone: str, config: RunConfig, hyperparameters: Settings) -
     return digests
 
 
-def _unfit(method: Method, backbone: Backbone, protocol: Protocol) -> str | None:
+def why_unfit(method: Method, backbone: Backbone, protocol: Protocol) -> str | None:
     lacking = set(method.needs) - backbone.offers - protocol.offers
     lacking -= {"image-labels"} if "features" in backbone.offers else set()
     if others := [other for other in PROTOCOLS.values() if lacking & other.offers]:
         needs = " and ".join(sorted(lacking & others[0].offers))
         names = " or ".join(other.name for other in others)
         raise InputError(f"{method.name} needs {needs}, and so the protocol {names}.")
-    if needs := " and ".join(sorted(lacking)):
-        return f"{method.name} needs a backbone with {needs}, which {backbone.title} lacks"
-    return None
+    needs = " and ".join(sorted(lacking))
+    why = "".join(
+        dict.fromkeys(f": {backbone.lacks[n]}" for n in sorted(lacking) if n in backbone.lacks)
+    )
+    reason = f"{method.name} needs a backbone with {needs}, which {backbone.title} lacks{why}"
+    return reason if lacking else None
 
 
 def _without_folders(model: str) -> str:

@@ -4,6 +4,8 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from importlib import import_module
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from benchmark.records import mlflow_process
 from benchmark.records.mlflow_store import MlflowStore
 from benchmark.records.record import Progress, Record
 from benchmark.records.tracking import Tracker
+from benchmark.startup import without_collection
 
 log = logging.getLogger("fedshift")
 _there: Tracker
@@ -69,6 +72,8 @@ def _warnings_of(work: Callable[..., None], *arguments: Any) -> list[str]:
 def _open(folder: Path, experiment: str, table: str | None, searching: bool) -> None:
     global _there
     _there = Tracker(MlflowStore(folder), experiment, table, searching=searching)
+    with suppress(Exception), without_collection():  # the first write reports any fault
+        import_module("mlflow")
 
 
 def _log(record: Record, parent: str | None) -> None:

@@ -1,21 +1,19 @@
-"""A process for MLflow. Loading it and making a database take as long as loading PyTorch, so a
-command has that done on another core meanwhile, and no round waits for a store."""
+"""A process for MLflow, so that no round waits for a store. Loading MLflow and making a database
+take as long as loading PyTorch, and would slow that, so it starts with the first run."""
 
 import os
 import signal
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
-from benchmark.startup import follow_parent, without_collection
+from benchmark.startup import follow_parent
 
 executor: ProcessPoolExecutor | None = None
 
 
 @contextmanager
-def started(folder: Path) -> Iterator[None]:
-    """It writes nothing in `folder` until it is given a run."""
+def started() -> Iterator[None]:
     from loky.backend import get_context
 
     global executor
@@ -27,7 +25,6 @@ def started(folder: Path) -> Iterator[None]:
         yield
         return
     with own as executor:
-        own.submit(_load, Path(folder))
         try:
             yield
         finally:
@@ -38,10 +35,3 @@ def _prepare(parent: int) -> None:
     follow_parent(parent)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a stopped command's runs are still to be marked
     os.dup2(2, 1)  # stdout may be promised to --json
-
-
-def _load(folder: Path) -> None:
-    from benchmark.records.mlflow_store import MlflowStore
-
-    with suppress(Exception), without_collection():  # the first write reports any fault
-        MlflowStore(folder).load()

@@ -6,8 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import cache, cached_property
-from importlib import import_module
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,14 +67,6 @@ class MlflowStore:
                 "MLflow cannot be written (%s). The records are safe, and `make ui` adds them.",
                 cause.partition("\n")[0][:200].removesuffix("."),
             )
-
-    def load(self) -> None:
-        """Does ahead of time the slow part of the first write."""
-        import_module("mlflow")
-        if self._database:
-            import_module("mlflow.store.tracking.sqlalchemy_store")
-            if not self._database.exists():
-                _empty_database()
 
     def check(self) -> None:
         """Raises an error if the store does not answer. It makes no experiment."""
@@ -160,7 +151,6 @@ class MlflowStore:
             write_bytes(database, _empty_database())
 
 
-@cache
 def _empty_database() -> bytes:
     from mlflow import MlflowClient
 

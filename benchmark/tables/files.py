@@ -1,5 +1,6 @@
 """Finds, reads and checks table files."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,8 +45,18 @@ def all_tables() -> dict[str, Table]:
 
 
 def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
+    return _shipped(path) if path.parent == FOLDER else _read(path, read_yaml, children)
+
+
+@cache
+def _shipped(path: Path) -> Table:
+    """Read once, since dozens of tables extend a few."""
+    return _read(path, read_shipped_yaml, ())
+
+
+def _read(path: Path, parse: Callable[[Path], Any], children: tuple[Path, ...]) -> Table:
     try:
-        content = _shipped(path) if path.parent == FOLDER else read_yaml(path)
+        content = parse(path)
         if not isinstance(content, dict):
             raise InputError("A table file is a YAML mapping with `dataset` and `rows`.")
         inherited = _inherited(content.get("extends"), path, children)
@@ -61,12 +72,6 @@ def read_table(path: Path, children: tuple[Path, ...] = ()) -> Table:
     except InputError as fault:
         raise InputError(f"{path}: {fault}") from fault
     return _anchored(table, path.absolute().parent)
-
-
-@cache
-def _shipped(path: Path) -> object:
-    """Parsed once, since dozens of tables extend a few."""
-    return read_shipped_yaml(path)
 
 
 def _builtin_files() -> dict[str, Path]:

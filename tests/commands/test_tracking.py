@@ -182,7 +182,7 @@ def test_mlflows_own_process_keeps_curves_live_marks_a_stop_and_passes_on_warnin
         return run_round(federation)
 
     monkeypatch.setattr(worker, "REPORT_SECONDS", 0)
-    with started(store.folder):
+    with started():
         with monkeypatch.context() as patch:
             patch.setattr(Federation, "run_round", watched)
             patch.setattr(MlflowStore, "attempt", lambda *_: 1 / 0)  # in this process

@@ -95,6 +95,23 @@ def test_two_methods_cannot_set_one_attribute():
         blobs(combined(one, other)).run_round()
 
 
+@pytest.mark.parametrize("early", [False, True])
+def test_nor_can_they_as_they_receive(early):
+    def remembering(name):
+        class Remembers(Client):
+            def receive(self, download):
+                if early:
+                    self.x = []
+                super().receive(download)
+                if not early:
+                    self.x = []
+
+        return Method(name=name, client=Remembers)
+
+    with pytest.raises(HookError, match=r"Both methods set self\.x"):
+        blobs(combined(remembering("a"), remembering("b"))).run_round()
+
+
 def test_fine_tuning_after_fedprox_is_plain_fine_tuning():
     pair, plain = trained(blobs("fedprox+fedavg-ft", mu=5)), blobs("fedavg-ft")
     assert digest(pair, 0) != digest(trained(blobs("fedavg-ft")), 0)

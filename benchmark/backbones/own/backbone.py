@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any, Self, cast
 
@@ -13,6 +13,7 @@ from torch.nn.parameter import is_lazy
 
 from benchmark.backbones.backbone import Backbone
 from benchmark.backbones.lora import with_lora
+from benchmark.backbones.network import BatchNorm
 from benchmark.backbones.own.head import Head, NoHeadError, find_head
 from benchmark.backbones.own.network import OwnNetwork, channels_first, logits_in, trains_itself
 from benchmark.backbones.own.stated import Stated
@@ -28,7 +29,6 @@ from data_modules.transforms import Preprocess
 USUAL = Preprocess(32)
 FEATURES = ("features", "class-features")
 OF_MASKS = frozenset({"dense-output", "class-features", "batch-norm"})
-BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 LEAST_MOMENTUM = 0.1  # PyTorch's default
 
 
@@ -46,8 +46,6 @@ class OwnModel(Backbone):
     head: Head | None = None
     trains_itself: bool = False
     """Whether it is a LightningModule with a training step."""
-    lacks: dict[str, str] = field(default_factory=dict, compare=False)
-    """Why it does not offer something."""
 
     def resolve(self, settings: RunSettings) -> RunSettings:
         update = {"image_size": self.preprocess(settings).size, "width": 1.0, "group_norm": None}
@@ -60,7 +58,7 @@ class OwnModel(Backbone):
     def build(self, settings: RunSettings, classes: list[str]) -> OwnNetwork:
         module = self._module(len(classes), self.preprocess(settings))
         for layer in () if self.trains_itself else module.modules():
-            if isinstance(layer, nn.modules.batchnorm._BatchNorm) and layer.momentum:
+            if isinstance(layer, BatchNorm) and layer.momentum:
                 # Slower statistics never catch up with a run of a few hundred steps.
                 layer.momentum = max(layer.momentum, LEAST_MOMENTUM)
         name, features = self.head or (None, len(classes))
@@ -85,7 +83,7 @@ class OwnModel(Backbone):
             head, lacks = self._head(module, images)
         with keyed("another probe"):
             loaded = _shared_digest(module, self._module(classes, inputs))
-        if not any(isinstance(layer, BATCH_NORMS) for layer in module.modules()):
+        if not any(isinstance(layer, BatchNorm) for layer in module.modules()):
             lacks["batch-norm"] = "it has no BatchNorm layer"
         offers = OF_MASKS if dense else self.offers
         return replace(

@@ -7,8 +7,10 @@ import torch
 from opacus import GradSampleModule
 from torch import Tensor, nn
 
+from benchmark.backbones.network import BatchNorm
 from benchmark.federation import Batch, Client
 from benchmark.federation.context import Logbook
+from benchmark.federation.model import keeps_its_statistics
 from benchmark.federation.weights import trainable
 from benchmark.randomness import keyed
 from data_modules.errors import InputError
@@ -41,10 +43,7 @@ class BySample(GradSampleModule):  # type: ignore[misc]
 
 def refuse_coupled_layers(model: nn.Module, method: str) -> None:
     for layer in model.modules():
-        is_frozen = layer._forward_pre_hooks and not any(
-            p.requires_grad for p in layer.parameters()
-        )
-        if isinstance(layer, nn.modules.batchnorm._BatchNorm) and not is_frozen:
+        if isinstance(layer, BatchNorm) and not keeps_its_statistics(layer):
             raise InputError(
                 f"{method}'s BatchNorm mixes the samples of a batch, which privacy=sample does not "
                 "cover. Give group_norm=8"

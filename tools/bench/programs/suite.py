@@ -4,7 +4,6 @@ import time
 from contextlib import ExitStack
 
 from benchmark.cli import main
-from benchmark.cli.options import DEFAULT_OUT
 from benchmark.records import mlflow_process
 from benchmark.startup import preload
 
@@ -26,7 +25,7 @@ class Clock:
 
 if __name__ == "__main__":
     # As the command does, before anything imports torch.
-    (stack := ExitStack()).enter_context(mlflow_process.started(DEFAULT_OUT))
+    (stack := ExitStack()).enter_context(mlflow_process.started())
     preload()
     from workloads import CORES, assigned, end_of_round
 
