@@ -1,36 +1,10 @@
 title: Domain shift. Accuracy on Digit, one client per domain
-dataset: digit
-protocol: in-domain
-seeds: 3
-
-# Those of fedpte-1, so that the two tables share their runs.
-settings:
-  backbone: resnet10
-  rounds: 50
-  local_epochs: 2
-  batch_size: 512
-  lr: 0.01
-  momentum: 0.5
-  weight_decay: 0.00001
-  image_size: 64
-  hold_out_validation: false
-dataset_settings:
-  digit: &fedbn {train_samples: 7438}
-  digits-builtin: *fedbn
-
-tuned: fedpte-1
-budgets:
-  cpu:
-    lr_factor: 10
-    defaults: &steady {lr_schedule: cosine, even_batches: true}
-    search: {validation_samples: 500, eval_every: 1000, test_samples: 1}
-  smoke: {lr_factor: 5, defaults: *steady}
+extends: fedpte-1
 
 families:
-  global:
-    title: One global model
-  personal:
-    title: Each client has a model of its own
+  global: {title: One global model}
+  personal: {title: Each client has a model of its own}
+  references: {title: "Not federated: the data is pooled"}
 
 rows:
   - {method: fedavg, family: global}
@@ -41,16 +15,19 @@ rows:
   - {method: fpl, family: global}
   - {method: fedplvm, family: global}
   - {method: fedheal, family: global}
-  - {method: fedpall, family: global}
   - {method: fedpte, family: global}
   - {method: fedfa, family: global}
   - {method: f2dc, family: global}
   - {method: feddap, family: global}
+  - {method: mpft, family: global}
+  - method: fedpte
+    family: global
+    settings: {backbone: encoder, lr: 0.001}
+    budgets: {cpu: {lr_factor: 100}}
   - {method: local, family: personal}
   - {method: fedbn, family: personal}
+  - {method: fedpall, family: personal}
   - {method: fedrdn, family: personal}
   - {method: fdse, family: personal}
   - {method: fedtgp, family: personal}
   - method: pooled
-
-against: fedavg
