@@ -131,6 +131,9 @@ def how_to_read(layout: Layout, lines: list[Line], grid: Grid, printed: bool) ->
         yield "Rows are tuned equally on validation data" + (
             ", but for those marked as untuned." if any(line.row.untuned for line in lines) else "."
         )
+        rows = (line.row for line in lines if line.row.uses_lr and not line.row.untuned)
+        if fixed := dict.fromkeys(row.label for row in rows if "lr" not in row.tuned_keys):
+            yield f"The rate was fixed, and not searched, for {', '.join(fixed)}."
     wanted = (*IN_THE_CAPTION, *["Paper"] * printed)
     yield from (f"{head}: {text}" for head, text in caption(layout, lines) if head in wanted)
 

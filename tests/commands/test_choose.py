@@ -42,6 +42,7 @@ def test_it_costs_what_it_states_and_its_export_command_works(fedshift, shapes):
     assert len([r for r in STORE.all() if r.status == "done"]) == stated["runs"]
     latex = Path(outcome.json["files"][1]).read_text("utf-8")
     assert "needs a backbone with batch-norm" in latex and "Substitutes" not in latex
+    assert "not searched" not in latex
     assert "the best of 2 trials per row on shapes" in Path("runs/choose-shapes.md").read_text()
 
     export = shlex.split(outcome.err.partition("  fedshift export")[2])
@@ -50,6 +51,12 @@ def test_it_costs_what_it_states_and_its_export_command_works(fedshift, shapes):
     assert fedshift(command, "--dry-run").json["runs"] == 0
     assert fedshift(command, "--dry-run", "--trials=3").json["runs"] == 2 * (1 + 3)
     assert fedshift(command).json == outcome.json  # under the same name
+
+
+def test_the_caption_names_the_rows_whose_rate_had_no_search(fedshift, shapes):
+    fixed = "--backbone cnn --methods fedavg,fedprox --set lr=0.01 --seeds 1 --trials 1 --json"
+    latex = Path(fedshift(f"{TINY} {fixed} --dataset", shapes).json["files"][1]).read_text("utf-8")
+    assert "The rate was fixed, and not searched, for FedAvg, FedProx." in latex
 
 
 def test_a_method_that_a_builtin_network_cannot_serve_stops_no_other(fedshift, shapes):

@@ -194,6 +194,12 @@ def test_mlflows_own_process_keeps_curves_live_marks_a_stop_and_passes_on_warnin
         assert "MLflow cannot be written" in fedshift(TABLE, "--methods=fedprox", "--seeds=1").err
 
 
+def test_mlflows_process_starts_only_with_a_run(fedshift):
+    with started():
+        assert fedshift(TABLE, "--dry-run").code == 0
+        assert not mlflow_process.executor._processes
+
+
 def test_the_death_of_mlflows_process_costs_one_warning(fedshift, store, monkeypatch):
     (broken := Future()).set_exception(BrokenExecutor())
     monkeypatch.setattr(mlflow_process, "executor", SimpleNamespace(submit=lambda *_: broken))
