@@ -28,6 +28,8 @@ def check_pair(first, second):
             return f"no backbone has {min(lacking)} as well"
         federation = on_the_toy(pair)
     except InputError as refusal:
+        if "needs a body that is one nn.Sequential" in str(refusal):
+            return "no backbone has both feature maps and attention"
         assert "cannot be combined: both want " in str(refusal)
         return str(refusal).partition(": ")[2].partition(". ")[0]
     together = scores(federation, pair)
@@ -56,6 +58,7 @@ def alone(name, needs, backbone):
 
 
 def scores(federation, method):
-    trained(federation, ROUNDS)
+    # FedEx-LoRA's residual reaches a personal model only in the third round.
+    trained(federation, ROUNDS + ("lora" in method.needs))
     probe = picture_examples(method, SIZES)[0]
     return torch.cat([logits(federation, client, probe) for client in (0, 1)])

@@ -3,9 +3,18 @@ difference to the frozen weight, which therefore travels down too."""
 
 from benchmark.backbones.lora import factors
 from benchmark.federation import Aggregator, Message, Method, Weights
+from data_modules.errors import InputError
 
 
 class FedExAggregator(Aggregator):
+    def initialize(self) -> None:
+        needed = {f"{name}.{factor}.weight" for name in factors(self.model) for factor in "ab"}
+        if not needed <= self.shared_parameters().keys():
+            raise InputError(
+                f"The halves of {self.config.method} cannot be combined: both want LoRA's factors. "
+                "FedEx-LoRA averages all of them."
+            )
+
     def updates(self, weights: Weights) -> Weights:
         """sBA of each layer."""
         return {

@@ -18,7 +18,6 @@ from fedshift import (
     copied,
     keyed_rng,
     load_weights,
-    trainable,
     tunable,
 )
 
@@ -56,7 +55,7 @@ class FedALAClient(Client[FedALASettings]):
         self.receive(deployment)
 
     def on_train_end(self) -> None:
-        weights, layers = list(trainable(self.model).items()), self.settings.layers
+        weights, layers = list(self.shared_parameters().items()), self.settings.layers
         starts = [k for k, (_, weight) in enumerate(weights) if weight.ndim > 1]
         self.own = copied(dict(weights[starts[-layers] if layers < len(starts) else 0 :]))
 

@@ -44,21 +44,24 @@ def _both(name: str, kinds: tuple[type, type], setters: dict[str, type]) -> Hook
 
 
 def _chained(name: str, back: type, front: type, setters: dict[str, type]) -> tuple[Hook, Hook]:
-    reached, before = False, dict[str, Any]()
+    reached = False
+    before: dict[str, Any] | None = None  # unset outside `checked`, which an alias passes by
 
     def passed_on(self: Any, *arguments: Any, **keywords: Any) -> Any:
         nonlocal reached, before
-        reached, before = True, _claim(self, before, front, setters, name)
+        reached, before = True, before and _claim(self, before, front, setters, name)
         result = getattr(back, name)(self, *arguments, **keywords)
-        before = _claim(self, before, back, setters, name)
+        before = before and _claim(self, before, back, setters, name)
         return result
 
     def checked(self: Any, *arguments: Any, **keywords: Any) -> Any:
         nonlocal reached, before
         reached, before = False, _attributes(self)
-        result = getattr(front, name)(self, *arguments, **keywords)
-        _claim(self, before, front, setters, name)
-        before = {}
+        try:
+            result = getattr(front, name)(self, *arguments, **keywords)
+            _claim(self, before, front, setters, name)
+        finally:
+            before = None
         if not reached:
             raise HookError(
                 f"{front.__name__}.{name} must call super().{name}, or {back.__name__}'s is lost",

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from benchmark.records.layout import Layout
+from benchmark.records.layout import Layout, LayoutRow
 from benchmark.reports.caption import caption
 from benchmark.reports.grids import Entry, Grid, GridRow, grids, lead_of, title
 from benchmark.reports.leaderboard.names import conditions
-from benchmark.reports.summary import Line, alike, families
+from benchmark.reports.summary import Line, alike, families, has_results
 
 # What changes how a figure must be read. The table's page has the rest.
 IN_THE_CAPTION = ("Not as asked", "Same runs", "Outdated", "Substitutes")
@@ -131,11 +131,15 @@ def how_to_read(layout: Layout, lines: list[Line], grid: Grid, printed: bool) ->
         yield "Rows are tuned equally on validation data" + (
             ", but for those marked as untuned." if any(line.row.untuned for line in lines) else "."
         )
-        rows = (line.row for line in lines if line.row.uses_lr and not line.row.untuned)
-        if fixed := dict.fromkeys(row.label for row in rows if "lr" not in row.tuned_keys):
+        rows = (line.row for line in lines if has_results([line]))
+        if fixed := dict.fromkeys(row.label for row in rows if _has_a_fixed_rate(row)):
             yield f"The rate was fixed, and not searched, for {', '.join(fixed)}."
     wanted = (*IN_THE_CAPTION, *["Paper"] * printed)
     yield from (f"{head}: {text}" for head, text in caption(layout, lines) if head in wanted)
+
+
+def _has_a_fixed_rate(row: LayoutRow) -> bool:
+    return row.uses_lr and not row.untuned and "lr" not in row.tuned_keys
 
 
 def escape(text: str) -> str:

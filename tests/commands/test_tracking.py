@@ -194,7 +194,7 @@ def test_mlflows_own_process_keeps_curves_live_marks_a_stop_and_passes_on_warnin
         assert "MLflow cannot be written" in fedshift(TABLE, "--methods=fedprox", "--seeds=1").err
 
 
-def test_mlflows_process_starts_only_with_a_run(fedshift):
+def test_mlflows_process_starts_only_with_a_run(fedshift, store):
     with started():
         assert fedshift(TABLE, "--dry-run").code == 0
         assert not mlflow_process.executor._processes
