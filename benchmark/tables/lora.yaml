@@ -15,6 +15,7 @@ settings:
   lr: 0.001
   weight_decay: 0.01
 
+tuned: lora
 budgets:
   cpu:
     rounds: 8
