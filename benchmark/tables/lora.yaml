@@ -2,7 +2,8 @@ title: LoRA under domain shift. Accuracy on PACS, one client per domain
 dataset: pacs
 protocol: in-domain
 seeds: 3
-measures: [accuracy, upload]
+measures: [accuracy, worst, upload]
+by_domain: false
 
 settings:
   backbone: &vit deit_tiny_patch16_224.fb_in1k

@@ -2,7 +2,6 @@ title: Personal prompts. Accuracy on Office-Caltech-10, one client per domain
 dataset: office-caltech
 protocol: in-domain
 seeds: 3
-measures: [accuracy, upload]
 
 # The defaults of FedOTP's code, whose optimiser and rate FedPGP's and PromptFL's share.
 settings:
