@@ -130,7 +130,8 @@ def _backbone(record: Record) -> str:
         rule = " with its own loss and optimiser" * record.environment["model_trains_itself"]
         return f"{config['backbone']}, your own model{rule}, at {size}."
     if record.environment["pretrained_fingerprint"]:
-        return f"{config['backbone']}, pretrained and fine-tuned, at {size}."
+        lora = f" with LoRA of rank {config['lora']}" if config.get("lora") else ""
+        return f"{config['backbone']}, pretrained and fine-tuned{lora}, at {size}."
     width = "full width" if config["width"] == 1 else f"{config['width']:g} of its width"
     return f"{config['backbone']} from scratch, at {width} and {size}."
 

@@ -4,6 +4,8 @@ protocol: in-domain
 seeds: 3
 measures: [accuracy, worst, upload]
 by_domain: false
+notes:
+  - FedSA-LoRA scores each domain with its own client's model, and the other rows with one global model.
 
 settings:
   backbone: &vit deit_tiny_patch16_224.fb_in1k

@@ -31,11 +31,13 @@ def conditions(layout: Layout, lines: list[Line]) -> str:
         for kind in dict.fromkeys(kinds.values())
     )
     counts = {len(cell.values) for line in lines for cell in line.cells} - {0}
+    shots = {record.config.get("shots") or 0 for line in lines for record in line.records} - {0}
     facts = [
         f"{layout.budget} budget",
         _counted(counts or {len(layout.seeds)}, "seed"),
         _clients(lines),
         " and ".join(data) or "no data",
+        f"{_counted(shots, 'training image')} per class and client" if shots else "",
     ]
     return ", ".join(filter(None, facts))
 
