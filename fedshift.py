@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # for editors
     from benchmark.api.models import export, load
     from benchmark.api.training import run, table, tune
     from benchmark.backbones.frozen import FrozenNetwork, TextHead
+    from benchmark.backbones.lora import factors
     from benchmark.backbones.pretrained.catalog import find_pretrained
     from benchmark.backbones.pretrained.fixed import Fixed
     from benchmark.backbones.pretrained.pretraining import cached_weights_path, train_once
@@ -66,6 +67,7 @@ _NAMES = {
     "data_modules.provided": "Dataset",
     # Writing a method
     "benchmark.backbones.frozen": "FrozenNetwork TextHead",
+    "benchmark.backbones.lora": "factors",
     "benchmark.backbones.pretrained.catalog": "find_pretrained",
     "benchmark.backbones.pretrained.fixed": "Fixed",
     "benchmark.backbones.pretrained.pretraining": "cached_weights_path train_once",

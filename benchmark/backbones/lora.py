@@ -70,6 +70,7 @@ def with_lora(network: Network, settings: RunSettings) -> None:
 
 
 def factors(network: nn.Module) -> dict[str, LowRank]:
+    """LoRA's layers by name. Each has `a`, `b`, the frozen `base` and a `scale`."""
     return {name: part for name, part in network.named_modules() if isinstance(part, LowRank)}
 
 

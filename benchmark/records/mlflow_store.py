@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -151,6 +151,7 @@ class MlflowStore:
             write_bytes(database, _empty_database())
 
 
+@cache
 def _empty_database() -> bytes:
     from mlflow import MlflowClient
 

@@ -1,5 +1,6 @@
 title: Domain shift. Accuracy on Digit, one client per domain
 extends: fedpte-1
+tuned: domain-shift
 
 families:
   global: {title: One global model}
