@@ -129,7 +129,7 @@ def test_a_paper_has_its_main_claim_first_and_a_claim_follows_its_link(expect, p
     expect(page.locator(".figures").last).to_contain_text("ours is higher")
     claim = page.locator(".claim").filter(has_text="It beats FedPLVM on Digit")
     interval = re.search(r"\(\S+ to \S+\)", claim.inner_text())[0]
-    claim.get_by_role("link", name="Domain shift").first.click()
+    claim.get_by_role("link", name="overnight").first.click()
     expect(page).to_have_url(re.compile("table=fedpte-1-overnight"))
     expect(claim).to_be_in_viewport()
     expect(claim.locator("> .hint").first).to_contain_text(interval)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from benchmark.records import published
 from benchmark.records.store import RecordStore
 from benchmark.reports import costs
 from benchmark.reports.consistency import stale_pages
 from benchmark.reports.leaderboard.standing import BENCHMARK, CONTROL, PREVIEW, standings
 from benchmark.reports.places import MARKER
-from benchmark.reports.summary import summarise
+from benchmark.reports.summary import all_tables, summarise
 from made_up import MemoryStore, made_up_table
 
 MEANS = {"fedavg": [60, 61, 62], "mine": [70, 71, 72]}
@@ -101,3 +102,11 @@ def test_publishing_puts_each_table_with_its_paper_or_among_the_studies(fedshift
     assert re.findall(r"## \[(.*)\]", readme) == ["Privacy: Digit, 2 clients"]
     assert "(main claim)" in re.search("### .*", paper)[0] and "**Supported.**" in paper
     assert "A preview: no plain row" in paper.partition("## Previews")[2]
+
+
+def test_the_published_digit_benchmark_is_ranked_once_with_personal_models_apart():
+    found = standings(all_tables(published.STORE))
+    for covered in ("fedpte-1-overnight", "fedpte-1"):
+        assert found[covered].reasons == ["domain-shift is ranked in its place"]
+    shared, personal = ({x.row.method for x in r.lines} for r in found["domain-shift"].rankings)
+    assert {"fedavg", "feddap"} < shared and {"local", "fedtgp"} < personal - shared

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from benchmark.records.layout import Layout
 from benchmark.records.record import EDITED
-from benchmark.reports.leaderboard.rankings import Ranking, contests, plain_row
+from benchmark.reports.leaderboard.rankings import Ranking, contests, plain_row, reference_row
 from benchmark.reports.soundness import fault_of, progress
 from benchmark.reports.statistics import FEWEST_SEEDS
 from benchmark.reports.summary import Line, Tables, has_results, main_column
@@ -36,12 +36,11 @@ def standings(tables: Tables) -> dict[str, Standing]:
     """By id. A benchmark is ranked once, by its best table."""
     found = {layout.id: _standing(layout, lines) for layout, lines in tables}
     layouts = [layout for layout, _ in tables if found[layout.id].rankings]
-    kept: list[Layout] = []
+    seen: list[tuple[Layout, str]] = []  # each with the id of the table that is ranked for it
     for layout in sorted(layouts, key=lambda t: (_size(t), len(t.runs)), reverse=True):
-        if better := next((other for other in kept if _covers(other, layout)), None):
-            found[layout.id] = Standing(PREVIEW, reasons=[f"{better.id} is ranked in its place"])
-        else:
-            kept.append(layout)
+        if better := next((ranked for other, ranked in seen if _covers(other, layout)), None):
+            found[layout.id] = Standing(PREVIEW, reasons=[f"{better} is ranked in its place"])
+        seen.append((layout, better or layout.id))
     return found
 
 
@@ -67,7 +66,7 @@ def _standing(layout: Layout, lines: list[Line]) -> Standing:
     for contest in contests(lines):
         scored = [line for line in contest.lines if line.cells[column].values]
         fit = [line for line in scored if not shortfalls(layout, line, column)]
-        plain = plain_row(scored, column)
+        plain = plain_row([reference_row(contest.lines, lines, column)], column)
         faults = _plain_faults(layout, plain, column) if plain else []
         if plain and not faults and len({line.row.method for line in fit}) > 1:
             ranked.append(Ranking(contest.title, fit))
