@@ -94,6 +94,8 @@ def picture_examples(method, sizes=(12, 12, 12)):
         images[..., client % 3] += 15
         config = RunConfig(method=method.name, dataset="toy")
         [(inputs, prepare)] = backbone_for(method).inputs(config, [images], torch.device("cpu"))
+        if "patches" in method.needs:  # read at once, so that `moved` takes them along
+            inputs, prepare = prepare(inputs), torch.clone
         examples.append(Examples(inputs, torch.from_numpy(labels), prepare))
     return examples
 

@@ -56,11 +56,11 @@ def toy(monkeypatch):
 @pytest.mark.slow
 def test_the_held_out_domain_changes_no_weight(name, three, other_target, toy, tmp_path):
     method = installed_methods()[name]
-    backbone = (
-        "toy" if "vit" in method.needs else "resnet10" if "batch-norm" in method.needs else "cnn"
-    )
+    backbone = "resnet10" if "batch-norm" in method.needs else "cnn"
+    backbone = "toy" if {"vit", "lora"} & set(method.needs) else backbone
     own = {"hcvp": [f"hcvp.prompt_encoder={toy_resnet()}"], "mpft": ["mpft.server_epochs=2"]}
     settings = ["target=c", "image_size=20", "public_samples=4", *own.get(name, [])]
+    settings += ["lora=2"] * ("lora" in method.needs)
     settings += ["encoder=toy" if method.backbone == "encoder" else f"backbone={backbone}"]
     request = Request(budget="smoke", settings=dict(s.split("=") for s in settings), device="cpu")
     jobs = (plan_run(name, str(data), "lodo", request).jobs[0] for data in (three, other_target))

@@ -19,7 +19,16 @@ from image_toys import examples_of, on_pictures, small
 from pretend_gpu import DRAW_ON_THE_DEVICE, pretend_gpu
 from toys import blobs, logits, moved, perceptron, trained, write_masks
 
-WAIT_IN_A_STEP = {"ccst", "diprompt", "elcfs", "fed-dip", "fed-dip-cached", "fedhymoe-am", "plan"}
+WAIT_IN_A_STEP = {
+    "fedotp",
+    "ccst",
+    "diprompt",
+    "elcfs",
+    "fed-dip",
+    "fed-dip-cached",
+    "fedhymoe-am",
+    "plan",
+}
 WAIT_IN_A_STEP |= {name for name in installed_methods() if name.startswith("feddg-moe")}
 RUN = "run --budget smoke --device cuda --jobs 1 --json --method"
 
@@ -60,6 +69,12 @@ def test_every_tensor_is_in_its_place_and_few_methods_wait(name, gpu):
     assert logits(federation, 0, moved(examples_of(name)[0], "cuda")).is_cuda
     assert bool(waits_in_steps(gpu)) == (name in WAIT_IN_A_STEP), waits_in_steps(gpu)
     assert bool(gpu.draws) == (name in DRAW_ON_THE_DEVICE)
+
+
+@pytest.mark.slow
+def test_cached_patches_reach_the_device(fedshift, gpu):
+    few = "--set shots=1 --set test_samples=10 --encoder untrained-clip --dataset digits-builtin"
+    assert fedshift(f"{RUN} fedotp {few}").json["status"] == "done"
 
 
 def test_doprompt_keeps_its_loss_out_of_autocast(gpu, monkeypatch):
