@@ -1,10 +1,8 @@
 """The `fedshift run` command, with its planning, checks and checkpoints."""
 
 import time
-from contextlib import ExitStack
 
 from benchmark.cli import main
-from benchmark.records import mlflow_process
 from benchmark.startup import preload
 
 
@@ -24,9 +22,7 @@ class Clock:
 
 
 if __name__ == "__main__":
-    # As the command does, before anything imports torch.
-    (stack := ExitStack()).enter_context(mlflow_process.started())
-    preload()
+    preload()  # as the command does, before anything imports torch
     from workloads import CORES, assigned, end_of_round
 
     from benchmark.training import run as training
