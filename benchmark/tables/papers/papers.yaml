@@ -57,7 +57,7 @@ papers:
     id: fedhymoe
     claims:
       - {text: It beats FedDG-MoE on an unseen domain, tables: [fedhymoe-1], row: &ttf FedHyMoe (TTF), against: [FedDG-MoE (TTF)]}
-      - {text: Composing embeddings beats averaging adapters, main: true, tables: [fedhymoe-clip], row: *ttf, against: ["FedHyMoe, adapters fused by convex averaging"]}
+      - {text: Composing embeddings beats averaging adapters, main: true, tables: [fedhymoe-fusion, fedhymoe-clip], row: *ttf, against: ["FedHyMoe, adapters fused by convex averaging"]}
       - {text: Its generated adapter improves on the frozen features, tables: [fedhymoe-1, fedhymoe-clip], row: *ttf, against: ["FedHyMoe (TTF), adapter off", Linear probe]}
       - {text: Attention to the test batch helps, tables: [fedhymoe-1], row: *ttf, against: [FedHyMoe (Avg), "FedHyMoe (TTF), uniform attention"]}
       - {text: It is better calibrated than a plain head, tables: [fedhymoe-calibration], row: *ttf, against: [Linear probe], measure: calibration-error}
