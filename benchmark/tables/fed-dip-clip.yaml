@@ -2,7 +2,7 @@ title: Fed-DIP and its baselines on OpenAI's ViT-B/32, which a CPU can afford. T
 extends: fed-dip-1
 columns: [{label: PACS, settings: {target: sketch}}]
 settings: {encoder: clip}
-measures: [accuracy, validation]
+measures: [accuracy, validation, domain-distance]
 by_domain: false
 notes:
   - Sketch is held out, since published zero-shot figures leave room to gain on no other domain of PACS.

@@ -52,7 +52,7 @@ papers:
       - {text: It beats FedCLIP on an unseen domain, tables: *unseen, row: Fed-DIP, against: [FedCLIP]}
       - {text: "Its distillation, MIDD, helps", tables: &ablations [fed-dip-3, fed-dip-sketch], row: Fed-DIP, against: [Fed-DIP without MIDD]}
       - {text: "Its prompt encoder, CAPE, helps", tables: *ablations, row: Fed-DIP, against: [Fed-DIP without CAPE]}
-      - {text: It brings the domains' features closer than FedCLIP does, tables: [fed-dip-4, fed-dip-sketch], row: Fed-DIP, against: [FedCLIP], measure: domain-distance}
+      - {text: It brings the domains' features closer than FedCLIP does, tables: [fed-dip-4, fed-dip-clip, fed-dip-sketch], row: Fed-DIP, against: [FedCLIP], measure: domain-distance}
   - name: FedHyMoe
     id: fedhymoe
     claims:
