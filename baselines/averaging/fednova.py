@@ -14,7 +14,9 @@ class FedNovaClient(Client):
     def upload(self) -> Message:
         # Adam's momentum is a mean of gradients, so each of its steps counts once.
         rho = self.config.momentum if self.config.optimizer in (None, "sgd") else 0.0
-        return super().upload() | {"work": local_work(self.global_step, rho)}
+        before = self.earlier_steps  # their momentum still moves the weights
+        work = local_work(before + self.global_step, rho) - local_work(before, rho)
+        return super().upload() | {"work": work}
 
 
 class FedNovaAggregator(Aggregator):

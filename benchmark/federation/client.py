@@ -52,6 +52,8 @@ class Client(local_training.OnEitherLoop, Generic[S]):
         """Its domain's validation split, or its own."""
         self.global_weights: Weights = {}
         """As they were received in this round."""
+        self.earlier_steps = 0
+        """Its optimiser's, before this training. Only a user's module keeps its optimiser."""
         self._metrics: dict[str, Metric] = {}
         self.initialize()
 

@@ -68,6 +68,7 @@ class ModuleClient(Client):
             self.fits.append({"epochs": 0, "steps": 0, "schedules": [], "optimizer": None})
         self._before = state = self.fits[self._fits_done]
         self._schedules, self._optimizer = state["schedules"], None
+        self.earlier_steps = state["steps"]
         super().fit(epochs)
         state["epochs"] += self.progress.epoch
         state["steps"] += self.progress.steps

@@ -111,6 +111,19 @@ def test_a_methods_term_adds_to_the_modules_loss(method, examples):
     assert not same(trained(method, module, clients, mu=1), plain)
 
 
+def test_fednovas_work_counts_the_momentum_of_earlier_rounds(examples):
+    class Sloped(Stock):
+        def training_step(self, batch):
+            return self.out.bias.sum()  # every gradient is 1, so the bias falls by lr × work
+
+    network = OwnNetwork(Sloped(3), "out", 32, 3)
+    federation = federate("fednova", network, [examples], {}, batch_size=BATCH, momentum=0.9)
+    bias = federation.aggregator.model.head.bias
+    for _ in range(ROUNDS):
+        before, work = bias[0].item(), federation.run_round()["effective_steps"]
+        assert before - bias[0].item() == pytest.approx(0.05 * work, rel=1e-3)
+
+
 def test_each_method_runs_on_it_or_says_why_not(fedshift, shapes):
     methods = ["fedavg", "fedprox", "moon", "fedpte", "scaffold", "fedrep", "fedlc"]
     api.table(
