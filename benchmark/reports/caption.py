@@ -178,16 +178,25 @@ def _data(layout: Layout, records: list[Record]) -> str:
 
 
 def _partition(layout: Layout, lines: list[Line]) -> str:
-    """Each remark once, with the columns that it holds for unless it holds for all."""
-    remarks: dict[str, dict[str | None, None]] = {}
-    for line in lines:
-        for part, records in zip(layout.parts, line.parts, strict=True):
-            for remark in (remark for r in records if r.finished for remark in _remarks(r)):
-                remarks.setdefault(remark, {})[part.label] = None
-    return " ".join(
-        remark if len(labels) == len(layout.parts) else f"{', '.join(map(str, labels))}: {remark}"
-        for remark, labels in remarks.items()
-    )
+    """Each remark once, with the columns and the seeds that it holds for, unless that is all."""
+    runs = [
+        (str(part.label), record)
+        for line in lines
+        for part, records in zip(layout.parts, line.parts, strict=True)
+        for record in records
+        if record.finished
+    ]
+
+    def scope(remark: str) -> str:
+        own = [(label, record) for label, record in runs if remark in _remarks(record)]
+        labels, seeds = dict(own).keys(), {record.config["seed"] for _, record in own}
+        all_seeds = {record.config["seed"] for label, record in runs if label in labels}
+        names = [*labels] * (labels != dict(runs).keys())
+        names += [f"Seed {seed}" for seed in sorted(seeds)] * (seeds != all_seeds)
+        return f"{', '.join(names)}: " * bool(names)
+
+    remarks = dict.fromkeys(remark for _, record in runs for remark in _remarks(record))
+    return " ".join(scope(remark) + remark for remark in remarks)
 
 
 def _remarks(record: Record) -> Iterator[str]:

@@ -190,3 +190,14 @@ def test_the_latex_and_a_figure_compile_in_two_columns(folder):
     )
     assert done.returncode == 0 and b"Overfull \\hbox" not in done.stdout, done.stdout[-1500:]
     assert b"/Type3" not in (folder / "curves/table.pdf").read_bytes()
+
+
+def test_a_remark_on_the_partition_names_its_seeds_unless_it_holds_for_all(fedshift):
+    store = RecordStore(Path("runs"))
+    made_up_table(store, {"fedavg": [70, 71, 72]})
+    for record in store.all():
+        own = ["One client is small."] * (record.config["seed"] == 1)
+        store.write(record.model_copy(update={"data": record.data | {"notes": ["Frost.", *own]}}))
+    fedshift("report")
+    page = Path("runs/table.md").read_text("utf-8")
+    assert "**Partition:** Frost. Seed 1: One client is small.\n" in page
