@@ -27,7 +27,8 @@ def current_records(layout):
 
 def planned_jobs(layout, **flags):
     methods = list(dict.fromkeys(row.method for row in layout.rows))
-    request = Request(budget="paper", device="cpu", methods=methods, dry_run=True, **flags)
+    flags |= {"methods": methods, "seeds": len(layout.seeds)}
+    request = Request(budget="paper", device="cpu", dry_run=True, **flags)
     return plan_table(find_table(layout.table), request).jobs
 
 
