@@ -179,24 +179,23 @@ def _data(layout: Layout, records: list[Record]) -> str:
 
 def _partition(layout: Layout, lines: list[Line]) -> str:
     """Each remark once, with the columns and the seeds that it holds for, unless that is all."""
-    runs = [
-        (str(part.label), record)
-        for line in lines
-        for part, records in zip(layout.parts, line.parts, strict=True)
-        for record in records
-        if record.finished
-    ]
-
-    def scope(remark: str) -> str:
-        own = [(label, record) for label, record in runs if remark in _remarks(record)]
-        labels, seeds = dict(own).keys(), {record.config["seed"] for _, record in own}
-        all_seeds = {record.config["seed"] for label, record in runs if label in labels}
-        names = [*labels] * (labels != dict(runs).keys())
-        names += [f"Seed {seed}" for seed in sorted(seeds)] * (seeds != all_seeds)
-        return f"{', '.join(names)}: " * bool(names)
-
-    remarks = dict.fromkeys(remark for _, record in runs for remark in _remarks(record))
-    return " ".join(scope(remark) + remark for remark in remarks)
+    seeds_of = defaultdict[str, set[int]](set)
+    holds = defaultdict[str, list[tuple[str, int]]](list)
+    for line in lines:
+        for part, records in zip(layout.parts, line.parts, strict=True):
+            for record in (r for r in records if r.finished):
+                label, seed = str(part.label), record.config["seed"]
+                seeds_of[label].add(seed)
+                for remark in _remarks(record):
+                    holds[remark].append((label, seed))
+    sentences = []
+    for remark, runs in holds.items():
+        labels, seeds = dict(runs).keys(), {seed for _, seed in runs}
+        names = [] if labels == seeds_of.keys() else [*labels]
+        if any(seeds_of[label] - seeds for label in labels):
+            names += [f"Seed {seed}" for seed in sorted(seeds)]
+        sentences.append(f"{', '.join(names)}: {remark}" if names else remark)
+    return " ".join(sentences)
 
 
 def _remarks(record: Record) -> Iterator[str]:
