@@ -37,6 +37,7 @@ if TYPE_CHECKING:  # for editors
     from benchmark.federation.examples import Examples, ShuffledBatches, batch_rows, shuffles
     from benchmark.federation.messages import copied
     from benchmark.federation.optimizers import make_optimizer
+    from benchmark.federation.second_order import twice_differentiable
     from benchmark.federation.segmentation import class_features
     from benchmark.federation.weights import (
         RunningMean,
@@ -80,6 +81,7 @@ _NAMES = {
     "benchmark.federation.examples": "Batch Examples ShuffledBatches batch_rows shuffles",
     "benchmark.federation.messages": "Message copied",
     "benchmark.federation.optimizers": "make_optimizer",
+    "benchmark.federation.second_order": "twice_differentiable",
     "benchmark.federation.segmentation": "class_features",
     "benchmark.federation.transform": "Transform",
     "benchmark.federation.weights": "batch_norm_keys first_names load_weights trainable zeros_like",

@@ -8,7 +8,6 @@ from pydantic import Field
 from torch import Tensor
 from torch.autograd import grad
 from torch.func import functional_call
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fedshift import (
     Aggregator,
@@ -23,6 +22,7 @@ from fedshift import (
     load_weights,
     trainable,
     tunable,
+    twice_differentiable,
 )
 
 
@@ -55,7 +55,7 @@ class PerFedAvgClient(Client[PerFedAvgSettings]):
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         adapted = self.adapted()
         if self.settings.second_order:
-            with sdpa_kernel(SDPBackend.MATH):  # fused attention has no second derivative
+            with twice_differentiable():
                 for name, g in self.gradient(differentiable=True).items():
                     # This adds zero, and puts −α∇²f(w, D″) into the derivative.
                     adapted[name] = adapted[name] - self.settings.alpha * (g - g.detach())

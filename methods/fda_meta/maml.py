@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.autograd import grad
 
 from benchmark.federation import Weights
+from benchmark.federation.second_order import twice_differentiable
 
 Objective = Callable[[Weights], Tensor]
 
@@ -42,9 +44,11 @@ def meta_gradient(
     second_order: bool,
 ) -> Weights:
     """Eq 8: the gradient in φ of the query loss at the adapted φ."""
-    return _gradient(query_loss(adapt(phi, support_loss, lr, steps, second_order)), phi)
+    with twice_differentiable():
+        adapted = adapt(phi, support_loss, lr, steps, second_order)
+    return _gradient(query_loss(adapted), phi)
 
 
 def _gradient(loss: Tensor, phi: Weights, create_graph: bool = False) -> Weights:
-    slopes = torch.autograd.grad(loss, list(phi.values()), create_graph=create_graph)
+    slopes = grad(loss, list(phi.values()), create_graph=create_graph, materialize_grads=True)
     return dict(zip(phi, slopes, strict=True))

@@ -3,7 +3,7 @@ import torch
 from pytest import approx
 from scipy.linalg import eigh, subspace_angles
 from torch import nn
-from torch.nn.functional import linear
+from torch.nn.functional import linear, scaled_dot_product_attention
 from torch.nn.utils import parameters_to_vector
 from torch.testing import assert_close
 
@@ -46,10 +46,28 @@ def test_a_round_on_a_parabola(order, meta_slope):
     assert thetas(federation, 1) == approx([4 - gap + 0.5 * meta_slope * gap])
 
 
-@pytest.mark.parametrize(("second_order", "agrees"), [(True, True), (False, False)])
-def test_the_meta_gradient_is_the_finite_difference(second_order, agrees):
+class Attention(nn.Module):
+    def forward(self, x):
+        tokens = x.view(-1, 1, 2, 2)
+        return scaled_dot_product_attention(tokens, tokens, tokens).flatten(1)
+
+
+class WithUnusedLayer(nn.Tanh):
+    def __init__(self):
+        super().__init__()
+        self.auxiliary = nn.Linear(4, 1)
+
+
+@pytest.mark.parametrize(
+    ("layer", "second_order"),
+    [
+        (nn.Tanh, False),
+        *((layer, True) for layer in (nn.Tanh, Attention, nn.Hardsigmoid, WithUnusedLayer)),
+    ],
+)
+def test_the_second_order_meta_gradient_is_the_finite_difference(layer, second_order):
     with keyed("smooth"):
-        network = Network(nn.Sequential(nn.Linear(6, 4), nn.Tanh()), 4, 3)
+        network = Network(nn.Sequential(nn.Linear(6, 4), layer()), 4, 3)
     examples = blob_examples()[0]
     examples = Examples(examples.inputs.double(), examples.labels)
     federation = federate("fda-meta", network, [examples], {})
@@ -73,7 +91,7 @@ def test_the_meta_gradient_is_the_finite_difference(second_order, agrees):
     slope = parameters_to_vector(
         maml.meta_gradient(phi, support, query, 0.3, 2, second_order).values()
     )
-    assert (slope.tolist() == approx(differences, abs=1e-7)) == agrees
+    assert (slope.tolist() == approx(differences, abs=1e-7)) == second_order
 
 
 def test_a_task_has_ten_and_five_of_a_class_or_what_there_is():
