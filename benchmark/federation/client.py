@@ -26,7 +26,7 @@ class Client(local_training.OnEitherLoop, Generic[S]):
     private: ClassVar[tuple[str, ...]] = ()
     """The attributes that last between visits. Nothing else does."""
     scored_as: "ClassVar[type[Client] | None]" = None
-    """In a pair of methods, the class of the one that says how a client is scored."""
+    """The class that a client has while it is scored, if that is another."""
     _is_plain = True
 
     def __init__(

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 from weakref import WeakSet
 
 from lightning import LightningModule
@@ -42,12 +42,10 @@ def with_rule_of(network: Network, method: Method) -> Method:
         return method
     passed_on = hooks_of(module) - NOT_TRAINING - vars(ModuleClient).keys()
     rule = type(type(module).__name__, (ModuleClient,), {h: _passed_on(h) for h in passed_on})
-
-    def on_rule(client: type[Client], **declarations: Any) -> Any:
-        return joined(rule, client, private=(*client.private, "fits"), **declarations)
-
-    scored_as = method.client.scored_as and on_rule(method.client.scored_as)
-    return replace(method, client=on_rule(method.client, scored_as=scored_as))
+    # Fine-tuning for a score keeps no `fits`: it starts afresh, not where a schedule has run out.
+    scored = joined(rule, method.client.scored_as or method.client)
+    private = (*method.client.private, "fits")
+    return replace(method, client=joined(rule, method.client, private=private, scored_as=scored))
 
 
 class ModuleClient(Client):
@@ -55,7 +53,6 @@ class ModuleClient(Client):
     counts of epochs and steps go on."""
 
     model: OwnNetwork
-    private: ClassVar[tuple[str, ...]] = ("fits",)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -74,10 +71,6 @@ class ModuleClient(Client):
         state["steps"] += self.progress.steps
         state["optimizer"] = self._optimizer and self._optimizer.state_dict()
         self._schedules, self._fits_done = [], self._fits_done + 1
-
-    def deploy(self, deployment: Any) -> None:
-        self.fits = []  # fine-tuning starts afresh, and not where a schedule has run out
-        super().deploy(deployment)
 
     def configure_optimizers(self) -> Any:
         configured = self.call("configure_optimizers")
@@ -126,7 +119,7 @@ class _WholeFit:
     def __init__(self, client: ModuleClient) -> None:
         self._client = client
         self.current_epoch = client._before["epochs"] + client.current_epoch
-        self.global_step = client._before["steps"] + client.global_step
+        self.global_step = client.earlier_steps + client.global_step
         self.max_epochs = client.config.rounds * client.config.local_epochs
 
     @property

@@ -124,6 +124,24 @@ def test_fednovas_work_counts_the_momentum_of_earlier_rounds(examples):
         assert before - bias[0].item() == pytest.approx(0.05 * work, rel=1e-3)
 
 
+def test_fine_tuning_starts_afresh_after_the_schedule_has_run_out(examples):
+    class Ending(Stock):
+        def configure_optimizers(self):
+            optimizer = super().configure_optimizers()
+            return [optimizer], [lr_scheduler.StepLR(optimizer, 1, gamma=0)]
+
+    federation = federate("fedavg-ft", OwnNetwork(Ending(3), "out", 32, 3), [examples], {})
+    federation.run_round()
+    with federation.deployed(0) as client:
+        assert not torch.equal(client.model.head.bias, federation.aggregator.model.head.bias)
+
+
+def test_its_global_model_is_exported_without_the_data(fedshift, shapes):
+    run = api.run("fedavg", shapes, backbone=Stock, budget="smoke")
+    files = api.export(run["id"], backbone=Stock)
+    assert [file.name for file in files] == ["model.safetensors", "model.pt"]
+
+
 def test_each_method_runs_on_it_or_says_why_not(fedshift, shapes):
     methods = ["fedavg", "fedprox", "moon", "fedpte", "scaffold", "fedrep", "fedlc"]
     api.table(
