@@ -13,6 +13,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector
 from torch.testing import assert_close
 
+from benchmark.backbones.own.network import OwnNetwork
 from benchmark.conditions.privacy import accounting, by_client, by_sample
 from fedshift import Client, InputError, Method, Network
 from image_toys import visit
@@ -185,3 +186,23 @@ def test_a_convolution_in_channels_last_gets_its_own_gradient(no_noise):
         return trained(blobs("fedavg", [6], network, ONE_STEP | settings), 1).weights()
 
     assert_close(weights(**SAMPLE, clip_norm=1e6), weights())
+
+
+def test_a_users_class_token_is_refused_by_name_and_the_rest_trains_once_it_is_frozen(no_noise):
+    class WithToken(nn.Module):
+        def __init__(self, trains):
+            super().__init__()
+            self.token = nn.Parameter(torch.ones(4), requires_grad=trains)
+            self.hidden, self.head = nn.Linear(6, 4), nn.Linear(4, 3)
+
+        def forward(self, inputs):
+            return self.head(self.hidden(inputs) + self.token)
+
+    def weights(trains, **settings):
+        torch.manual_seed(0)
+        network = OwnNetwork(WithToken(trains), "head", 4, 3)
+        return trained(blobs("fedavg", [6], network, ONE_STEP | settings), 1).weights()
+
+    with pytest.raises(InputError, match=r"of body\.module\.token by sample"):
+        weights(True, **SAMPLE)
+    assert_close(weights(False, **SAMPLE, clip_norm=1e6), weights(False))

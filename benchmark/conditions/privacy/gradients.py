@@ -8,6 +8,7 @@ from opacus import GradSampleModule
 from torch import Tensor, nn
 
 from benchmark.backbones.network import BatchNorm
+from benchmark.conditions.privacy.messages import WITHOUT_BATCH_NORM
 from benchmark.federation import Batch, Client
 from benchmark.federation.context import Logbook
 from benchmark.federation.model import keeps_its_statistics
@@ -46,7 +47,20 @@ def refuse_coupled_layers(model: nn.Module, method: str) -> None:
         if isinstance(layer, BatchNorm) and not keeps_its_statistics(layer):
             raise InputError(
                 f"{method}'s BatchNorm mixes the samples of a batch, which privacy=sample does not "
-                "cover. Give group_norm=8"
+                f"cover. {WITHOUT_BATCH_NORM}"
+            )
+
+
+def refuse_unseen_parameters(model: nn.Module) -> None:
+    """Opacus sees a layer when its forward returns. That of a user's whole model never does, and
+    PyTorch's attention reads LoRA's factors without calling them."""
+    for path, layer in model.named_modules():
+        own: dict[str, Any] = dict(layer.named_parameters(path, recurse=False))
+        used = (name for name, p in own.items() if p.grad is not None and p.grad.any())
+        if names := [name for name in used if own[name].grad_sample is None]:
+            raise InputError(
+                f"Opacus cannot split the gradient of {' and '.join(names)} by sample. Freeze such "
+                "tensors, or if they are LoRA's, choose other lora_layers"
             )
 
 
