@@ -1,20 +1,18 @@
 """FFA-LoRA: A keeps its random start, so the mean of the clients' B is the mean of their BA."""
 
 from benchmark.backbones.lora import factors
-from benchmark.federation import Context, Method, Network
+from benchmark.federation import Method, Network, Settings
 
 
-def with_frozen_a(network: Network, context: Context) -> Network:
-    for layer in factors(network).values():
-        layer.a.requires_grad_(False)
-    return network
+def a_factors(network: Network, settings: Settings) -> set[str]:
+    return {f"{name}.a.weight" for name in factors(network)}
 
 
 FFA_LORA = Method(
     name="ffa-lora",
     title="FFA-LoRA",
     source="Improving LoRA in Privacy-preserving Federated Learning",
-    network=with_frozen_a,
+    frozen=a_factors,
     needs={"lora"},
     cost=1.0,
 )

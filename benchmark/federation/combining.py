@@ -5,7 +5,6 @@ from typing import Any
 
 from benchmark.backbones.network import Network
 from benchmark.federation import parts
-from benchmark.federation.context import Context
 from benchmark.federation.hooks import overridden
 from benchmark.federation.joining import joined
 from benchmark.federation.method import Method
@@ -28,6 +27,7 @@ def combined(first: Method, second: Method) -> Method:
         name=f"{first.name}+{second.name}",
         title=f"{first.title or first.name}+{second.title or second.name}",
         network=_network(first, second),
+        frozen=_frozen(first, second),
         personal=_personal(first, second),
         on_server={*first.on_server, *second.on_server},
         client=joined(
@@ -75,18 +75,25 @@ def _wanted_by_both(first: Method, second: Method) -> str | None:
 def _network(first: Method, second: Method) -> Any:
     if not (parts.changes_network(first) or parts.changes_network(second)):
         return Method.network
+    return lambda given, context: second.network(first.network(given, context), context)
 
-    def network(given: Network, context: Context) -> Network:
-        model = second.network(first.network(given, context), context)
-        head = set(model.head.parameters())
-        learns_features = any(p.requires_grad and p not in head for p in model.parameters())
-        for method in (first, second):
+
+def _frozen(first: Method, second: Method) -> Any:
+    both = first, second
+    if not any(parts.changes_network(m) or m.frozen is not Method.frozen for m in both):
+        return Method.frozen
+
+    def frozen(model: Network, settings: Any) -> Any:
+        names = {name for method in both for name in method.frozen(model, settings)}
+        trained = {p for p in model.parameters() if p.requires_grad}
+        learns_features = trained - {*map(model.get_parameter, names), *model.head.parameters()}
+        for method in both:
             shapes_features = "feature_loss" in overridden(method.client)
             if not learns_features and (shapes_features or method.personal is not Method.personal):
                 raise _refusal(first, second, f"both want {parts.NETWORK}, whose body is frozen")
-        return model
+        return names
 
-    return network
+    return frozen
 
 
 def _personal(first: Method, second: Method) -> Any:

@@ -58,6 +58,8 @@ class Method:
     """The pretrained models that it loads itself. They are fetched before any training."""
     caveat: Callable[[Any], str | None] = lambda settings: None
     """A few words that go beside its name wherever it is scored, if it is a substitute."""
+    frozen: Callable[[Network, Any], Collection[str]] = lambda network, settings: ()
+    """The names of the parameters that nobody trains."""
     personal: Callable[[Network, Any], Collection[str]] = lambda network, settings: ()
     """The names of the tensors that each client keeps and is scored with."""
     on_server: Collection[str] = ()

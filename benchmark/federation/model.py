@@ -15,6 +15,8 @@ from data_modules.errors import InputError
 def assemble(method: Method, network: Network, context: Context, device: torch.device) -> Network:
     """The method's model. It tells `context` the role of each tensor."""
     model = method.network(network, context).to(device)
+    for name in method.frozen(model, context.settings):
+        model.get_parameter(name).requires_grad_(False)
     for module in model.modules():
         if isinstance(module, Fixed):
             module.refuse_trainable()

@@ -30,6 +30,21 @@ class Tiny(nn.Module):
 def model(classes):
     return Tiny(classes)
 """
+TRAINS_ITSELF = f"""
+import torch
+from lightning import LightningModule
+{OWN.replace("nn.Module", "LightningModule").partition("def model")[0].rstrip()}
+
+    def training_step(self, batch):
+        return nn.functional.cross_entropy(self(batch[0]), batch[1])
+
+    def configure_optimizers(self):
+        return torch.optim.AdamW(self.parameters(), 0.01)
+
+
+def model(classes):
+    return Tiny(classes)
+"""
 ON_A_VIT = ["backbone=untrained-clip", "lora=2"]
 
 
@@ -53,14 +68,21 @@ def test_the_exported_model_has_no_factors_and_the_records_accuracy(fedshift, me
                 assert scored == record["scores"][name]
 
 
-def test_a_users_transformer_sends_its_factors_and_gets_its_own_state_dict_back(fedshift, shapes):
-    Path("tiny.py").write_text(OWN)
-    record, targets = made(fedshift, "fedavg", shapes, "in-domain", "backbone=tiny.py", "lora=2")
+@pytest.mark.parametrize(
+    ("method", "source", "numbers"),
+    [("fedavg", OWN, 2 * 8 + 24 * 2), ("ffa-lora", TRAINS_ITSELF, 24 * 2)],
+    ids=["A and B of a module", "B of a LightningModule"],
+)
+def test_a_users_transformer_sends_its_factors_and_gets_its_own_state_dict_back(
+    fedshift, shapes, method, source, numbers
+):
+    Path("tiny.py").write_text(source)
+    record, targets = made(fedshift, method, shapes, "in-domain", "backbone=tiny.py", "lora=2")
     sent = record["bytes_up_by_part"]
-    assert sent["body"] == 3 * 2 * 4 * (2 * 8 + 24 * 2)  # rounds, clients, bytes, A and B
+    assert sent["body"] == 3 * 2 * 4 * numbers  # rounds, clients, bytes
 
     file, plain = fedshift("export --backbone tiny.py", record["id"]).out.split()
-    exec(OWN, names := {})
+    exec(source, names := {})
     (module := names["model"](3).eval()).load_state_dict(torch.load(plain))
     images = targets["dim"].test.images
     inputs = torch.tensor(images).permute(0, 3, 1, 2) / 127.5 - 1

@@ -51,6 +51,17 @@ def test_a_pair_is_refused_with_the_part_that_both_want(name, cause):
         find_method(name)
 
 
+def test_a_term_on_features_is_refused_if_the_other_half_freezes_the_body():
+    def body(network, settings):
+        return {name for name, _ in network.body.named_parameters(prefix="body")}
+
+    probe = Method(name="probe", frozen=body)
+    with pytest.raises(InputError, match="whose body is frozen"):
+        blobs(combined(probe, find_method("moon").method))
+    federation = trained(blobs(combined(find_method("fedprox").method, probe)), 1)
+    assert federation.traffic.bytes_up_by_part.keys() & {"body", "head"} == {"head"}
+
+
 def test_a_combined_file_runs_and_its_record_names_no_folder(fedshift, shapes):
     run = "run --budget smoke --jobs 1 --json --dataset"
     record = fedshift(run, shapes, "--method", f"fedprox+{EXAMPLES}/new_rule.py").json
