@@ -193,7 +193,7 @@ def test_a_users_class_token_is_refused_by_name_and_the_rest_trains_once_it_is_f
         def __init__(self, trains):
             super().__init__()
             self.token = nn.Parameter(torch.ones(4), requires_grad=trains)
-            self.hidden, self.head = nn.Linear(6, 4), nn.Linear(4, 3)
+            self.hidden, self.unused, self.head = nn.Linear(6, 4), nn.Linear(1, 1), nn.Linear(4, 3)
 
         def forward(self, inputs):
             return self.head(self.hidden(inputs) + self.token)
@@ -201,7 +201,7 @@ def test_a_users_class_token_is_refused_by_name_and_the_rest_trains_once_it_is_f
     def weights(trains, **settings):
         torch.manual_seed(0)
         network = OwnNetwork(WithToken(trains), "head", 4, 3)
-        return trained(blobs("fedavg", [6], network, ONE_STEP | settings), 1).weights()
+        return trained(blobs("fedprox", [6], network, ONE_STEP | settings), 1).weights()
 
     with pytest.raises(InputError, match=r"of body\.module\.token by sample"):
         weights(True, **SAMPLE)

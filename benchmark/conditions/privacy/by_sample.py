@@ -18,7 +18,6 @@ from benchmark.conditions.privacy.gradients import (
     BySample,
     refuse_coupled_layers,
     refuse_coupled_loss,
-    refuse_unseen_parameters,
 )
 from benchmark.conditions.privacy.messages import OnlyParameters
 from benchmark.config import RunConfig
@@ -122,7 +121,6 @@ class PrivateSteps(Client):
         if self._steps > steps_of_a_visit(self.config, len(self._data)):
             raise InputError(f"{self.config.method} takes more steps than privacy=sample counts")
         if self._steps <= CHECKED_STEPS and self._batch:
-            refuse_unseen_parameters(self.model)
             refuse_coupled_loss(self, self._batch)
         parameters = list(trainable(self.model).values())
         for p in parameters:  # a layer that took no part, or a batch with no sample, adds nothing

@@ -51,19 +51,6 @@ def refuse_coupled_layers(model: nn.Module, method: str) -> None:
             )
 
 
-def refuse_unseen_parameters(model: nn.Module) -> None:
-    """Opacus sees a layer when its forward returns. That of a user's whole model never does, and
-    PyTorch's attention reads LoRA's factors without calling them."""
-    for path, layer in model.named_modules():
-        own: dict[str, Any] = dict(layer.named_parameters(path, recurse=False))
-        used = (name for name, p in own.items() if p.grad is not None and p.grad.any())
-        if names := [name for name in used if own[name].grad_sample is None]:
-            raise InputError(
-                f"Opacus cannot split the gradient of {' and '.join(names)} by sample. Freeze such "
-                "tensors, or if they are LoRA's, choose other lora_layers"
-            )
-
-
 def refuse_coupled_loss(client: Client, batch: Batch) -> None:
     """The first sample's gradient must not change with the samples beside it, and the samples'
     gradients must add up to the whole."""
@@ -97,9 +84,22 @@ def _gradients(
     with keyed("dropout"):
         output: Any = type(client).training_step(client, Batch(*(t[rows] for t in batch)), 0)
     (output["loss"] if isinstance(output, dict) else output).backward()
+    _refuse_unseen_parameters(client.model)
     whole = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
     each = [
         p.new_zeros(len(rows), *p.shape) if p.grad_sample is None else p.grad_sample
         for p in parameters
     ]
     return torch.cat([g.flatten() for g in whole]), torch.cat([g.flatten(1) for g in each], 1)
+
+
+def _refuse_unseen_parameters(model: nn.Module) -> None:
+    """Opacus sees a layer when its forward returns. That of a user's whole model never does, and
+    PyTorch's attention reads LoRA's factors without calling them."""
+    for path, layer in model.named_modules():
+        own: dict[str, Any] = dict(layer.named_parameters(path, recurse=False))
+        if names := [n for n, p in own.items() if p.grad is not None and p.grad_sample is None]:
+            raise InputError(
+                f"Opacus cannot split the gradient of {' and '.join(names)} by sample. Freeze such "
+                "tensors, or if they are LoRA's, choose other lora_layers"
+            )
