@@ -1,7 +1,7 @@
 """What a reader must know of a table's figures. Plain text, taken from the records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from benchmark.records.layout import Layout
 from benchmark.records.record import Record
@@ -42,6 +42,7 @@ def caption(layout: Layout, lines: list[Line]) -> list[tuple[str, str]]:
         ("Substitutes", _substitutes(trained)),
         ("Data", _data(layout, records)),
         ("Partition", _partition(layout, lines)),
+        ("Participation", _never_sampled(records)),
         ("Privacy", _privacy(records)),
         ("Mean", _mean(layout)),
         ("Seeds", _seeds(layout, lines)),
@@ -186,7 +187,7 @@ def _partition(layout: Layout, lines: list[Line]) -> str:
             for record in (r for r in records if r.finished):
                 label, seed = str(part.label), record.config["seed"]
                 seeds_of[label].add(seed)
-                for remark in _remarks(record):
+                for remark in record.data["notes"]:
                     holds[remark].append((label, seed))
     sentences = []
     for remark, runs in holds.items():
@@ -198,11 +199,15 @@ def _partition(layout: Layout, lines: list[Line]) -> str:
     return " ".join(sentences)
 
 
-def _remarks(record: Record) -> Iterator[str]:
-    yield from record.data["notes"]
-    if (idle := len(record.data["never_sampled"])) and record.status == "done":
-        total = len(record.data["train"])
-        yield f"{idle:,} of {total:,} clients were never sampled, and are scored like the others."
+def _never_sampled(records: list[Record]) -> str:
+    idle = defaultdict[int, list[int]](list)
+    for data in (record.data for record in records if record.status == "done"):
+        idle[len(data["train"])].append(len(data["never_sampled"]))
+    return " ".join(
+        f"{_span(counts)} of {clients:,} clients were never sampled, and are scored like the rest."
+        for clients, counts in idle.items()
+        if any(counts)
+    )
 
 
 def _privacy(records: list[Record]) -> str:

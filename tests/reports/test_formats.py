@@ -201,3 +201,14 @@ def test_a_remark_on_the_partition_names_its_seeds_unless_it_holds_for_all(fedsh
     fedshift("report")
     page = Path("runs/table.md").read_text("utf-8")
     assert "**Partition:** Frost. Seed 1: One client is small.\n" in page
+
+
+def test_the_clients_that_were_never_sampled_are_counted_once_for_all_seeds(fedshift):
+    store = RecordStore(Path("runs"))
+    made_up_table(store, {"fedavg": [70, 71, 72]})
+    for record in store.all():
+        clients = dict.fromkeys("abcde", 9)
+        idle = {"train": clients, "never_sampled": [*clients][: record.config["seed"]]}
+        store.write(record.model_copy(update={"data": record.data | idle}))
+    fedshift("report")
+    assert "**Participation:** 0 to 2 of 5 clients were" in Path("runs/table.md").read_text("utf-8")
