@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from baselines.common.moments import KeepsMoments
-from benchmark.backbones.network import BatchNorm
 from benchmark.federation import Batch, Method
 from benchmark.federation.context import S
 from benchmark.federation.examples import ShuffledBatches, shuffles
@@ -38,7 +37,7 @@ class PooledClient(KeepsMoments[S]):
 
     def on_train_start(self) -> None:
         for module in self.model.modules():
-            if self.model.pretrained and isinstance(module, BatchNorm):
+            if self.model.pretrained and isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
                 module.eval()  # as in DomainBed's published results
 
     def domains(self, batch: Batch) -> Tensor:

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from baselines.common.simplex import simplex_minimum
-from benchmark.backbones.network import BatchNorm
 from benchmark.config import tunable
 from benchmark.federation import (
     Aggregator,
@@ -84,7 +83,7 @@ def split(network: Network, context: Context) -> Network:
         for (name, layer), (norm, after) in pairwise(list(parent.named_children())):
             if (
                 isinstance(layer, nn.Conv2d | nn.Linear)
-                and isinstance(after, BatchNorm)
+                and isinstance(after, nn.BatchNorm1d | nn.BatchNorm2d)
                 and len(layer.weight) == after.num_features > 1
                 and getattr(layer, "groups", 1) == 1
                 and after.track_running_stats
