@@ -1,11 +1,13 @@
 title: Controls for FedAvg's gap to FedPTE in Table 2. The paper has no such table
 extends: fedpte-2
 notes:
-  - The tuned rate is the one that FedAvg's search chose at the cpu budget, where it decayed along a cosine.
+  - >-
+    The tuned rate is the one that FedAvg's search chose on Digit at the cpu budget, where it decayed along a cosine.
+    Its search on Office-Caltech-10 is not used, since that validated on some of FedBN's test images.
 
 rows:
   - method: fedavg
-  - {method: fedavg, label: "FedAvg, at its tuned rate", fixed: {lr: 0.173, lr_schedule: cosine}}
+  - {method: fedavg, label: "FedAvg, at its tuned rate", fixed: {lr: 0.1, lr_schedule: cosine}}
   - {method: fedpte, label: "FedPTE, λ = 0", hyperparameters: {lam: 0}}
   - method: fedpte
 
