@@ -12,7 +12,9 @@ def layers_and_maps(
     network: Network, context: Context
 ) -> tuple[list[nn.Module], dict[int, torch.Size]]:
     """The body's layers, and the shape of the map after the first n of them, up to the pooling."""
-    layers = list(network.body) if type(network.body) is nn.Sequential else []
+    body = network.body
+    in_order = type(body).forward is nn.Sequential.forward
+    layers = list(body) if in_order and isinstance(body, nn.Sequential) else []
     size, maps = context.images.size, {}
     x = torch.zeros(1, len(context.images.mean), size, size)
     for count, layer in enumerate(layers, start=1):

@@ -3,6 +3,7 @@
 from torch import nn
 
 from benchmark.backbones.network import Network
+from benchmark.backbones.small_maps import SmallMaps
 
 FEATURE_DIM = 512
 
@@ -50,7 +51,7 @@ def _resnet(
         # distances are absolute, and narrower features would switch such methods off.
         layers += [_projection(channels, FEATURE_DIM), nn.ReLU(inplace=True)]
         channels = FEATURE_DIM
-    body = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
+    body = SmallMaps(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
     return Network(body, channels, num_classes)
 
 

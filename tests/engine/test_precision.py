@@ -6,11 +6,13 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
+from torch.utils.checkpoint import checkpoint
 
 from baselines.personalized.gaussian import GaussianHead
 from benchmark.backbones.catalog import find_backbone
 from benchmark.backbones.frozen import TextHead
 from benchmark.backbones.pretrained.towers import cosines
+from benchmark.backbones.small_maps import SmallMaps
 from benchmark.config import RunSettings
 from benchmark.federation.examples import Examples
 from image_toys import examples_of, small
@@ -81,3 +83,38 @@ def test_images_are_shrunk_once_where_that_saves_memory_and_no_bit_changes(side,
     expected = backbone.preprocess(settings)(torch.tensor(IMAGES)[rows])
     assert stored.dtype == kept_as and stored.nbytes <= IMAGES.nbytes
     assert_close(batch, expected, atol=0, rtol=0, check_stride=True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "products"),
+    [
+        ((64, 6, 2, 2), {"kernel_size": 3, "padding": 1}, 4),
+        ((65, 6, 1, 1), {"kernel_size": 3, "padding": 1}, 1),
+        ((64, 6, 4, 3), {"kernel_size": 3, "padding": 1, "stride": 2, "bias": False}, 4),
+        ((64, 6, 4, 4), {"kernel_size": 1, "stride": 2}, 4),
+        ((64, 6, 1, 5), {"kernel_size": (3, 2), "padding": (1, 0), "stride": (1, 2)}, 2),
+        ((63, 6, 2, 2), {"kernel_size": 3, "padding": 1}, 0),
+        ((64, 6, 2, 3), {"kernel_size": 3, "padding": 1}, 0),
+        ((64, 6, 2, 2), {"kernel_size": 3, "padding": "same"}, 0),
+        ((64, 6, 2, 2), {"kernel_size": 3, "padding": 2, "dilation": 2}, 0),
+        ((64, 6, 3, 3), {"kernel_size": 3, "groups": 2}, 0),
+    ],
+)
+def test_small_maps_have_a_convolutions_results_and_gradients(
+    shape, options, products, monkeypatch
+):
+    calls, linear = [], nn.functional.linear
+    monkeypatch.setattr(nn.functional, "linear", lambda *args: calls.append(1) or linear(*args))
+    torch.manual_seed(0)
+    layer, images = nn.Conv2d(6, 8, **options), torch.randn(shape, requires_grad=True)
+
+    def with_gradients(maps):
+        return maps, *torch.autograd.grad(maps.square().sum(), (images, *layer.parameters()))
+
+    exact = SmallMaps(layer)(images)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = checkpoint(SmallMaps(layer), images, use_reentrant=False)
+    assert torch.equal(exact, layer(images))
+    assert (rounded.dtype, len(calls)) == (torch.bfloat16, products)
+    for ours, plain in zip(with_gradients(rounded.float()), with_gradients(exact), strict=True):
+        assert_close(ours, plain, rtol=0, atol=0.02 * plain.abs().max().item())
