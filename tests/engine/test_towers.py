@@ -74,6 +74,22 @@ def test_recomputed_chunks_give_the_same_features_and_gradients(monkeypatch):
     assert_close(outputs(), whole, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("most", [2, 3, 32])
+@pytest.mark.parametrize("shape", [(1, 4, 24), (2, 4, 24), (2, 3, 1, 4, 24), (2, 7, 4, 24)])
+def test_texts_that_share_a_prompt_have_the_features_of_each_alone(most, shape, monkeypatch):
+    monkeypatch.setattr(module, "TEXTS_PER_PROMPT", most)
+    towers, prompts = toy_clip().frozen(16), torch.randn(shape, requires_grad=True)
+    names = [*NAMES, "cat.", "a b c d e f g.", "dog.", "7"]
+    own = prompts.split(1, dim=1) if shape[1] == len(names) else [prompts] * len(names)
+
+    def with_gradient(features):
+        return features, torch.autograd.grad(features.sin().sum(), prompts)
+
+    alone = torch.cat([towers.text([n], p) for n, p in zip(names, own, strict=True)], dim=-2)
+    together = towers.text(names, prompts)
+    assert_close(with_gradient(together), with_gradient(alone), atol=1e-4, rtol=1e-4)
+
+
 def test_a_text_that_clip_would_cut_is_refused():
     with pytest.raises(InputError, match="more than the 77 tokens"):
         toy_clip().frozen(16).text(NAMES, torch.zeros(1, 72, 24))

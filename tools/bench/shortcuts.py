@@ -104,13 +104,14 @@ def cut_texts():
     def whole(*key):
         return pad(cut(*key), (0, towers.CONTEXT_LENGTH - cut(*key).shape[1]))
 
-    def step(tokenized):
-        with patch.object(towers, "_tokenized", tokenized):
+    def step(tokenized, sharing):
+        with patch.multiple(towers, _tokenized=tokenized, TEXTS_PER_PROMPT=sharing):
             logits = clip.logits(images, clip.text(names, context))
         return logits, *torch.autograd.grad(cross_entropy(logits, labels), context)
 
-    torch.testing.assert_close(step(whole), step(cut), atol=1e-4, rtol=1e-3)
-    return ratio(partial(step, whole), partial(step, cut), 5)
+    plain, ours = partial(step, whole, 1), partial(step, cut, towers.TEXTS_PER_PROMPT)
+    torch.testing.assert_close(plain(), ours(), atol=1e-4, rtol=1e-3)
+    return ratio(plain, ours, 5)
 
 
 @torch.no_grad()
@@ -143,7 +144,7 @@ def compare(root, scratch):
         ("a FedPTE round", "a FedAvg round"): partial(fedpte_round, root, scratch),
         ("the dense evidence of 20 points of 512 features", "the determinant lemma"): evidence,
         ("FedHyMoe without cached features", "with them"): partial(cached_features, scratch),
-        ("PromptFL's step on all 77 tokens", "on cut texts"): cut_texts,
+        ("PromptFL's step on 77 tokens a class", "on cut texts after one prompt"): cut_texts,
         **{
             (f"scoring job {job} in training batches", f"batches of {INFERENCE_BATCH}"): partial(
                 large_batches, workload

@@ -5,10 +5,11 @@ overwrite those positions before its block, and after the last they flow on like
 """
 
 from functools import lru_cache, partial
+from math import ceil
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 from torch.utils.checkpoint import checkpoint
 
 from benchmark.backbones.pretrained.fixed import Fixed
@@ -17,6 +18,7 @@ from data_modules.errors import InputError
 
 CONTEXT_LENGTH = 77
 CHUNK_TOKENS = 4096  # their activations take about 2 GB in ViT-B's text tower
+TEXTS_PER_PROMPT = 32  # attention's cost grows with the square of a sequence
 
 
 class Towers(Fixed):
@@ -72,28 +74,38 @@ class Towers(Fixed):
         (depth, ..., texts or 1, tokens, width) to differ by image or by text."""
         if prompts is None:
             prompts = self.module.positional_embedding.new_zeros(1, 0, self.text_width)
-        ids = self._ids(texts, prompts.shape[-2])
+        ids, tokens = self._ids(texts, prompts.shape[-2]), prompts.shape[-2]
+        shared = tokens and prompts.shape[1:-2][-1:] in ((), (1,))
+        ids = _grouped(ids, TEXTS_PER_PROMPT if shared else 1)
         shape = torch.broadcast_shapes(prompts.shape[1:-2], ids.shape[:1])
-        ids = ids.expand(*shape, -1).flatten(0, -2)
+        ids = ids.expand(*shape, -1, -1).flatten(0, -3)
         prompts = prompts.movedim(0, -3).expand(*shape, -1, -1, -1).flatten(0, -4)
-        size = max(1, CHUNK_TOKENS // ids.shape[1])
+        size = max(1, CHUNK_TOKENS // (1 + tokens + ids[0, :, 1 + tokens :].numel()))
         # Chunks alone would keep every chunk's activations until the backward pass.
         recompute = prompts.requires_grad and len(ids) > size
         encode = partial(checkpoint, self._encode, use_reentrant=False)
         chunks = map(encode if recompute else self._encode, ids.split(size), prompts.split(size))
         features: Tensor = torch.cat(list(chunks)).unflatten(0, shape)
-        return features
+        return features.flatten(-3, -2)[..., : len(texts), :]
 
     def _encode(self, ids: Tensor, prompts: Tensor) -> Tensor:
-        clip, length, after = self.module, ids.shape[1], 1 + prompts.shape[-2]
-        x = clip.token_embedding(ids)
+        """`ids` is (groups, texts, length). No token sees a later one, so a group is one sequence:
+        its prompt once, and then each text, which sees the prompt and itself alone."""
+        clip, after = self.module, 1 + prompts.shape[-2]
+        groups, texts, places = (torch.arange(size, device=ids.device) for size in ids.shape)
+        own = len(places) - after
+        place = torch.cat([places[:after], places[after:].repeat(len(texts))])
+        others = torch.arange(own * len(texts), device=ids.device) // own
+        hidden = pad(others[:, None] != others, (after, 0, after, 0))
+        mask = clip.attn_mask[place[:, None], place].masked_fill(hidden, -torch.inf)
+        x = clip.token_embedding(torch.cat([ids[:, 0, :after], ids[..., after:].flatten(1)], dim=1))
         for layer, block in enumerate(clip.transformer.resblocks):
             if layer < prompts.shape[1]:
                 x = torch.cat([x[:, :1], prompts[:, layer], x[:, after:]], dim=1)
             if layer == 0:
-                x = x + clip.positional_embedding[:length]
-            x = block(x, attn_mask=clip.attn_mask[:length, :length])
-        ends = x[torch.arange(len(x), device=x.device), ids.argmax(1)]
+                x = x + clip.positional_embedding[place]
+            x = block(x, attn_mask=mask)
+        ends = x[groups[:, None], ids.argmax(2) + own * texts]
         features: Tensor = clip.ln_final(ends) @ clip.text_projection
         return features
 
@@ -117,6 +129,12 @@ class Patches(nn.Module):
 def cosines(images: Tensor, texts: Tensor) -> Tensor:
     images, texts = normalize(images, dim=-1), normalize(texts, dim=-1)
     return images @ texts.T if texts.ndim == 2 else (texts @ images[..., None])[..., 0]
+
+
+def _grouped(ids: Tensor, most: int) -> Tensor:
+    """Equal groups of texts. The last is filled up with the first texts."""
+    groups = ceil(len(ids) / most)
+    return torch.cat([ids, ids[: -len(ids) % groups]]).unflatten(0, (groups, -1))
 
 
 @lru_cache(maxsize=16)
