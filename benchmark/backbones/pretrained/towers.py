@@ -134,7 +134,7 @@ def cosines(images: Tensor, texts: Tensor) -> Tensor:
 def _grouped(ids: Tensor, most: int) -> Tensor:
     """Equal groups of texts. The last is filled up with the first texts."""
     groups = ceil(len(ids) / most)
-    return torch.cat([ids, ids[: -len(ids) % groups]]).unflatten(0, (groups, -1))
+    return torch.cat([ids, ids[: -len(ids) % groups]]).view(groups, -1, ids.shape[1])
 
 
 @lru_cache(maxsize=16)
