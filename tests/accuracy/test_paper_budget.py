@@ -33,8 +33,9 @@ def planned_jobs(layout, **flags):
 
 
 def settings(config):
-    """A record lacks the optional settings that came after it."""
-    return {key: value for key, value in config.items() if value is not None} | {"device": "cpu"}
+    """A record lacks the optional settings that came after it, and is reused however it rounds."""
+    rounding = "device", "precision"
+    return {k: value for k, value in config.items() if value is not None and k not in rounding}
 
 
 def require_whole(dataset):
