@@ -18,6 +18,7 @@ class SmallMaps(nn.Sequential):
     """Layers that end in small maps. In 32 bits, PyTorch's own convolutions are the faster."""
 
     def __call__(self, inputs: Tensor) -> Any:
+        # Not `forward`: `layers_and_maps` goes into a network whose forward is Sequential's own.
         pays = inputs.is_cpu and torch.is_autocast_enabled("cpu") and len(inputs) >= FEWEST_IMAGES
         with _PixelByPixel() if pays else nullcontext():
             return super().__call__(inputs)

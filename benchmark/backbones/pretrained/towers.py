@@ -75,8 +75,8 @@ class Towers(Fixed):
         if prompts is None:
             prompts = self.module.positional_embedding.new_zeros(1, 0, self.text_width)
         ids, tokens = self._ids(texts, prompts.shape[-2]), prompts.shape[-2]
-        shared = tokens and prompts.shape[1:-2][-1:] in ((), (1,))
-        ids = _grouped(ids, TEXTS_PER_PROMPT if shared else 1)
+        per_text = prompts.ndim > 3 and prompts.shape[-3] > 1
+        ids = _grouped(ids, TEXTS_PER_PROMPT if tokens and not per_text else 1)
         shape = torch.broadcast_shapes(prompts.shape[1:-2], ids.shape[:1])
         ids = ids.expand(*shape, -1, -1).flatten(0, -3)
         prompts = prompts.movedim(0, -3).expand(*shape, -1, -1, -1).flatten(0, -4)
