@@ -21,6 +21,7 @@ from benchmark.faults import OUT_OF_GPU_MEMORY
 from benchmark.gpus import free_bytes, gpus_of, prefer_the_freest
 from benchmark.records.record import Progress, Record
 from benchmark.records.store import RecordStore
+from benchmark.spawning import SpawnContext
 from benchmark.startup import start_worker
 from benchmark.training.job import Job
 from benchmark.training.worker import execute, save
@@ -154,5 +155,5 @@ def worker_pool(size: int = 1, variables: dict[str, str] | None = None) -> loky.
     # A worker ends by being killed, which would lose what a method printed into a buffer.
     env = ONE_THREAD | {"PYTHONUNBUFFERED": "1"} | (variables or {})
     return loky.ProcessPoolExecutor(
-        size, initializer=start_worker, initargs=(os.getpid(),), env=env
+        size, context=SpawnContext(), initializer=start_worker, initargs=(os.getpid(),), env=env
     )

@@ -14,10 +14,10 @@ from mmap import mmap
 from typing import Generic, TypeVar
 
 import torch
-from loky.backend import get_context
 from threadpoolctl import threadpool_limits
 
 from benchmark.federation.pickling import Packet, Pickling, Shared
+from benchmark.spawning import SpawnContext
 from benchmark.startup import start_worker
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class WorkerPool:
             self._processes, forks = processes, can_fork()
             slots = [mmap(-1, SLOT_BYTES) for _ in range(AHEAD * processes * forks)]
             self._pickling, self._free = Pickling(shared, slots), list(range(len(slots)))
-            context = multiprocessing.get_context("fork") if forks else get_context("loky")
+            context = multiprocessing.get_context("fork") if forks else SpawnContext()
             arguments = os.getpid(), (lambda: shared) if forks else rebuild, slots
             self._executor = ProcessPoolExecutor(workers, context, _prepare, arguments)
 

@@ -14,13 +14,13 @@ executor: ProcessPoolExecutor | None = None
 
 @contextmanager
 def started() -> Iterator[None]:
-    from loky.backend import get_context
+    from benchmark.spawning import SpawnContext
 
     global executor
     own = None
     with suppress(OSError, NotImplementedError):  # without semaphores, MLflow stays in this process
         if not executor:
-            own = ProcessPoolExecutor(1, get_context("loky"), _prepare, (os.getpid(),))
+            own = ProcessPoolExecutor(1, SpawnContext(), _prepare, (os.getpid(),))
     if not own:
         yield
         return

@@ -43,3 +43,20 @@ def test_a_large_batchs_memory_is_not_asked_of_the_kernel_again():
 def test_the_quick_reader_agrees_with_the_careful_one_on_the_suites_tables():
     paths = list(FOLDER.glob("*.yaml"))
     assert paths and list(map(read_shipped_yaml, paths)) == list(map(read_yaml, paths))
+
+
+SPAWNS = """
+import os, signal
+from benchmark.spawning import SpawnContext
+
+process = SpawnContext().Process(target=print, args=["alive"])
+process.start()
+os.kill(process.pid, signal.SIGINT)  # long before it has loaded anything
+process.join()
+assert not signal.pthread_sigmask(signal.SIG_BLOCK, [])
+"""
+
+
+def test_ctrl_c_does_not_reach_a_process_that_is_still_starting():
+    ended = subprocess.run([sys.executable, "-c", SPAWNS], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "alive\n", "")
