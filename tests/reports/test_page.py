@@ -126,7 +126,8 @@ def test_a_paper_has_its_main_claim_first_and_a_claim_follows_its_link(expect, p
     page.goto(f"{PUBLISHED}#paper=fedpte")
     expect(page.locator(".claim")).to_have_count(len(papers().of("fedpte").claims))
     expect(page.locator(".claim").first).to_contain_text("(main claim)")
-    expect(page.locator(".figures").last).to_contain_text("ours is higher")
+    figure = page.locator(".figures tr").filter(has_text="MPFT").filter(has_text="94.08")
+    expect(figure).to_contain_text("ours is higher")
     claim = page.locator(".claim").filter(has_text="It beats FedPLVM on Digit")
     interval = re.search(r"\(\S+ to \S+\)", claim.inner_text())[0]
     claim.get_by_role("link", name="overnight").first.click()
