@@ -69,6 +69,7 @@ class Search:
             revision=row.method.revision,
             dataset=self.part.data.name,
             fingerprint=self.part.data.fingerprint,
+            split=self.part.data.split,
             optimizer=row.optimizer,
             target=self.part.target,
             table_lr=row.table_lr,

@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,3 +106,14 @@ def test_the_record_and_the_caption_name_the_split(fedshift, root, server):
     beside_the_images(root, server)
     assert "The test split is FedBN's." in fedshift(words, root).out
     assert fedshift(words, root, "--json").json["runs"][0]["data"]["split"] == "FedBN's"
+
+
+def test_a_search_on_one_split_gives_no_values_to_the_other(fedshift, root, server):
+    words = "fedpte-2 --budget smoke --methods fedavg --jobs 1 --data-root"
+    assert "(untuned)" in fedshift(f"table {words}", root).out
+    fedshift(f"tune {words}", root, "--trials", 2)
+    [ours] = Path("runs/tuned").iterdir()
+    assert "best of 2 trials" in fedshift(f"table {words}", root, "--tuned", ours).out
+    beside_the_images(root, server)
+    assert "best of 8 trials" in fedshift(f"table {words}", root).out
+    assert "another test split" in fedshift(f"table {words}", root, "--tuned", ours).err

@@ -38,6 +38,8 @@ class TunedRow(BaseModel):
     dataset: str | None = None
     fingerprint: str | None = None
     """Of the data. The suite's searches have none, since they serve every copy of their data."""
+    split: str | None = None
+    """Whose test split the data had, where that depends on the copy."""
     optimizer: str | None = None
     target: str | None = None
     table_lr: float | None = Field(None, alias="own_lr")
