@@ -206,3 +206,23 @@ def test_a_users_class_token_is_refused_by_name_and_the_rest_trains_once_it_is_f
     with pytest.raises(InputError, match=r"of body\.module\.token by sample"):
         weights(True, **SAMPLE)
     assert_close(weights(False, **SAMPLE, clip_norm=1e6), weights(False))
+
+
+def test_a_layer_with_buffers_is_refused_by_name_and_the_rest_trains_once_it_is_frozen(no_noise):
+    class Centered(nn.Module):
+        def __init__(self, trains):
+            super().__init__()
+            self.scale = nn.Parameter(torch.ones(6), requires_grad=trains)
+            self.mean = nn.Buffer(torch.ones(6), persistent=False)
+
+        def forward(self, inputs):
+            return (inputs - self.mean) * self.scale
+
+    def weights(trains, **settings):
+        torch.manual_seed(0)
+        network = Network(nn.Sequential(Centered(trains), nn.Linear(6, 4)), 4, 3)
+        return trained(blobs("fedavg", [6], network, ONE_STEP | settings), 1).weights()
+
+    with pytest.raises(InputError, match=r"of body\.0 by sample, since that Centered has buffers"):
+        weights(True, **SAMPLE)
+    assert_close(weights(False, **SAMPLE, clip_norm=1e6), weights(False))

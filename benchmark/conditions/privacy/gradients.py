@@ -24,6 +24,13 @@ class BySample(GradSampleModule):  # type: ignore[misc]
     most networks do, so these are on the outputs."""
 
     def add_hooks(self, **options: Any) -> None:
+        names = {layer: name for name, layer in self._module.named_modules()}
+        for layer in self.iterate_submodules(self._module):
+            if type(layer) not in self.GRAD_SAMPLERS and list(layer.buffers()):
+                raise InputError(
+                    f"Opacus cannot split the gradient of {names[layer]} by sample, since that "
+                    f"{type(layer).__name__} has buffers. Freeze its own parameters, or replace it"
+                )
         super().add_hooks(**options)
         for on_backward in self.autograd_grad_sample_hooks[1::2]:
             on_backward.remove()
