@@ -74,6 +74,7 @@ def _row(number: int, parts: list[Part]) -> LayoutRow:
     running = [part.rows[number] for part in parts if part.jobs[number]]
     tuned = [r.tuned_keys for r in running if r.tuned_keys is not None and not r.unavailable]
     varied = first.point and first.point[0].rpartition(".")[2]  # it is in the label
+    given = first.row.hyperparameters | ({} if first.budget.reduced else first.row.paper_defaults)
     return LayoutRow(
         label=first.label,
         method=first.method.name,
@@ -86,7 +87,7 @@ def _row(number: int, parts: list[Part]) -> LayoutRow:
         reported_model=first.reported_model,
         substitutes=first.substitutes,
         tuned_keys=list(dict.fromkeys(key for keys in tuned for key in keys)),
-        given_keys=[key for key in first.row.hyperparameters if key != varied],
+        given_keys=[key for key in given if key != varied],
         uses_lr=first.method.uses_lr,
         untuned=not all(tuned),
         runs=[[job.id for job in part.jobs[number]] for part in parts],

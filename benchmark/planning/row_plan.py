@@ -124,7 +124,8 @@ def plan_row(
         shared = Layers({name: _without("image_size", layer) for name, layer in shared.items()})
     swaps, swapped = _smaller_encoders(method, row, budget, request)
 
-    layers = Layers(shared | own)
+    defaults = {} if budget.reduced else dotted(method, row.paper_defaults)
+    layers = Layers({"paper_defaults": defaults} | shared | own)
     table_lr = budget.settings.get("lr", layers.settings().lr)
     pretrained = not (is_own(network.name) or network.name in from_scratch())
     layers.resolve("budget", partial(budget.shrink, pretrained=pretrained, usual=protocol.options))
@@ -157,6 +158,7 @@ def plan_row(
     reasons = [unfit, backbone.unavailable, *(other.unavailable for other in others)]
     replaced = models.values() if frozen else [network]
     substitutes = {c.intended: _without_folders(c.name) for c in replaced if c.name != c.intended}
+    given = (key for key in Layers(shared | own).merged() if "." in key)
     return RowPlan(
         row=row,
         entry=entry,
@@ -172,9 +174,7 @@ def plan_row(
         models=names,
         reported_model=(family.reported if family and not substitutes else None) or backbone.title,
         table_lr=float(layers["optimizer"].get("lr") or table_lr),
-        fixed=frozenset(
-            [*asked.merged(), *method.requires, *(key for key in layers.merged() if "." in key)]
-        ),
+        fixed=frozenset([*asked.merged(), *method.requires, *given]),
     )
 
 

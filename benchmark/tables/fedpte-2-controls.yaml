@@ -3,7 +3,6 @@ extends: fedpte-2
 notes:
   - >-
     The tuned rate is the one that FedAvg's search chose on Digit at the cpu budget, where it decayed along a cosine.
-    Its search on Office-Caltech-10 is not used, since that validated on some of FedBN's test images.
 
 rows:
   - method: fedavg

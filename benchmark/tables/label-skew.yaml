@@ -30,6 +30,8 @@ budgets:
     search: {rounds: 10, validation_samples: 2000, eval_every: 1000, test_samples: 1}
   smoke: {train_samples: 200, test_samples: 100}
 
+# With their papers' loss weights, three rows diverge or stay at chance on this CNN.
+# Their paper_defaults are the weights that the search chose.
 rows:
   - method: fedavg
   - method: fedprox
@@ -41,7 +43,7 @@ rows:
   - method: fedsam
   - method: fedlc
   - method: fedntd
-  - method: feddecorr
+  - {method: feddecorr, paper_defaults: {beta: 0.00467}}
   - method: fedheal
   - method: ga
   - method: fedsr
@@ -52,8 +54,8 @@ rows:
   - method: trimmed-mean
   - {method: fedproto, hyperparameters: {average_weights: true}}
   - method: fpl
-  - method: fedplvm
-  - method: fedpte
+  - {method: fedplvm, paper_defaults: {lam: 0.933}}
+  - {method: fedpte, paper_defaults: {lam: 0.0783}}
   - method: pooled
 
 against: fedavg

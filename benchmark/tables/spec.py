@@ -62,6 +62,8 @@ class Row(Settings):
     """Its name in the paper's table, if not its label."""
     settings: dict[str, Any] = {}
     hyperparameters: dict[str, Any] = {}
+    paper_defaults: dict[str, Any] = {}
+    """Hyperparameters for the `paper` budget, where no shipped search replaces a default."""
     fixed: dict[str, Any] = {}
     """Settings that no budget changes."""
     budgets: Budgets = {}

@@ -10,6 +10,7 @@ import pytest
 from benchmark.cli.equal_tuning import tuning_advice
 from benchmark.planning.plan import plan_table
 from benchmark.planning.request import Request
+from benchmark.planning.search_space import search_space
 from benchmark.registry.methods import find_method
 from benchmark.tables.files import find_table
 from benchmark.tables.tuned import Trial, searched_tables, shipped_search
@@ -214,3 +215,19 @@ def test_a_search_knows_its_data_and_optimizer_and_replaces_no_other(fedshift):
     assert "per row on scans at" in own and "on other data that is also named scans" in others
     refused = fedshift(f"table {flags} {first} --set optimizer=adam --tuned", files[0])
     assert refused.code == 2 and "with sgd" in refused.err
+
+
+def test_label_skew_at_the_paper_budget_has_the_searched_weights_and_can_search_them(tmp_path):
+    write_dataset(tmp_path / "images", ["one"], classes=3, sizes=(600, 30))
+
+    def rows(budget):
+        request = Request(budget=budget, dry_run=True, dataset=str(tmp_path / "images"), seeds=1)
+        plan = plan_table(find_table("label-skew"), request)
+        return {row.method.name: row for row in plan.parts[0].rows}
+
+    paper, cpu = rows("paper"), rows("cpu")
+    for method, name in [("feddecorr", "beta"), ("fedplvm", "lam"), ("fedpte", "lam")]:
+        key = f"{method}.{name}"
+        weight = paper[method].config.hyperparameters[name]
+        assert weight == shipped("label-skew", method, "cnn")[key]
+        assert key in search_space(paper[method]) and key in cpu[method].tuned_keys
