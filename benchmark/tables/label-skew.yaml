@@ -5,6 +5,10 @@ tuned: label-skew
 seeds: 3
 by_domain: false
 measures: [accuracy, last-5, macro-f1, auc, rounds-to-25, megabytes-to-25]
+notes:
+  - >-
+    The paper budget is untuned, except that FedDecorr, FedPLVM and FedPTE have the loss weights
+    that their searches chose at the cpu budget.
 
 # No paper prints this table. These are the field's usual settings.
 settings:
@@ -30,8 +34,7 @@ budgets:
     search: {rounds: 10, validation_samples: 2000, eval_every: 1000, test_samples: 1}
   smoke: {train_samples: 200, test_samples: 100}
 
-# With their papers' loss weights, three rows diverge or stay at chance on this CNN.
-# Their paper_defaults are the weights that the search chose.
+# With their papers' loss weights, the rows with paper_defaults diverge or stay at chance.
 rows:
   - method: fedavg
   - method: fedprox
