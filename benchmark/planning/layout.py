@@ -74,7 +74,7 @@ def _row(number: int, parts: list[Part]) -> LayoutRow:
     running = [part.rows[number] for part in parts if part.jobs[number]]
     tuned = [r.tuned_keys for r in running if r.tuned_keys is not None and not r.unavailable]
     varied = first.point and first.point[0].rpartition(".")[2]  # it is in the label
-    given = first.row.hyperparameters | ({} if first.budget.reduced else first.row.paper_defaults)
+    given = first.row.hyperparameters | first.row.defaults_at(first.budget)
     return LayoutRow(
         label=first.label,
         method=first.method.name,

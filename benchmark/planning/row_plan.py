@@ -124,7 +124,7 @@ def plan_row(
         shared = Layers({name: _without("image_size", layer) for name, layer in shared.items()})
     swaps, swapped = _smaller_encoders(method, row, budget, request)
 
-    defaults = {} if budget.reduced else dotted(method, row.paper_defaults)
+    defaults = dotted(method, row.defaults_at(budget))
     layers = Layers({"paper_defaults": defaults} | shared | own)
     table_lr = budget.settings.get("lr", layers.settings().lr)
     pretrained = not (is_own(network.name) or network.name in from_scratch())

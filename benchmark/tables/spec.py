@@ -76,6 +76,9 @@ class Row(Settings):
         """In a grid: the key that it varies, and its value. A file cannot give one."""
         return self._point
 
+    def defaults_at(self, budget: Budget) -> dict[str, Any]:
+        return {} if budget.reduced else self.paper_defaults
+
     def at(self, key: str, value: Any, label: str) -> Self:
         """As a point of a grid."""
         method, _, name = key.rpartition(".")
