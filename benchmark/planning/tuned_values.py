@@ -52,7 +52,7 @@ def _users_search(file: Path, parts: list[Part], table: Table, budget: str) -> T
     if not any(_entry_for(row, part, saved) for part in parts for row in part.running):
         optimizers = " and ".join(sorted({c.optimizer for c in saved.choices if c.optimizer}))
         subject = saved.table + (optimizers and f" with {optimizers}")
-        if any(_had_another_split(c, part) for c in saved.choices for part in parts):
+        if any(_saw_test_images(c, part) for c in saved.choices for part in parts):
             subject += ", on another test split"
         raise InputError(f"{file} is for {subject}, and has values for none of these runs.")
     return saved
@@ -79,8 +79,7 @@ def _entry_for(row: RowPlan, part: Part, search: TunedValues) -> TunedRow | None
         for entry in search.choices
         if (entry.method, entry.model) == (row.method.name, row.model)
         and _suits_the_optimizer(entry, row)
-        and not _saw_the_target(entry, part)
-        and not _had_another_split(entry, part)
+        and not _saw_test_images(entry, part)
     ]
     here = [entry for entry in fitting if entry.part == part.name]
     return next(iter([entry for entry in here if entry.row == row.title] or here or fitting), None)
@@ -93,15 +92,12 @@ def _suits_the_optimizer(entry: TunedRow, row: RowPlan) -> bool:
     return entry.optimizer in (None, row.optimizer) or own_rate
 
 
-def _saw_the_target(entry: TunedRow, part: Part) -> bool:
-    """Whether the domain that the part holds out was validation data in the search."""
-    same_data = entry.dataset == part.data.name or entry.fingerprint == part.data.fingerprint
-    return bool(part.target) and same_data and entry.target != part.target
-
-
-def _had_another_split(entry: TunedRow, part: Part) -> bool:
-    """Some of the search's validation images would then be the part's test images."""
-    return entry.dataset == part.data.name and entry.split not in (None, part.data.split)
+def _saw_test_images(entry: TunedRow, part: Part) -> bool:
+    """Whether the search could validate on what the part tests on. Where a domain is held out,
+    the sources' splits are joined, so the test images are that domain's and no others."""
+    if entry.dataset != part.data.name and entry.fingerprint != part.data.fingerprint:
+        return False
+    return entry.target != part.target or (not part.target and entry.split != part.data.split)
 
 
 def _described(search: TunedValues, entry: TunedRow, part: Part) -> str:

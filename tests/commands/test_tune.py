@@ -76,6 +76,15 @@ def test_each_held_out_domain_has_a_search_of_its_own(mine):
     assert [choice["part"] for choice in choices] == ["shapes bright", "shapes dim"]
 
 
+def test_a_search_with_a_held_out_domain_gives_no_values_to_tests_on_its_sources(mine):
+    in_domain = Path("mine.yaml").read_text()
+    Path("mine.yaml").write_text(in_domain + "\nprotocol: lodo")
+    file = mine("tune", "--trials 2 --methods fedavg --json").json["file"]
+    assert mine("table", f"--dry-run --tuned {file}").code == 0
+    Path("mine.yaml").write_text(in_domain)
+    assert "on another test split" in mine("table", f"--dry-run --tuned {file}").err
+
+
 def test_a_search_shows_validation_scores_only(mine):
     spoil_the_test_data()
     shown = mine("tune", "--trials 2 --methods fedavg")
