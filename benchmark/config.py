@@ -175,6 +175,8 @@ class RunSettings(Settings):
     """Under the partition `classes`; or the shards per client. Unset: 2."""
     min_client_samples: int | None = Field(None, ge=2)
     """A smaller client is topped up. Unset: a tenth of the mean, where `alpha` decides."""
+    fixed_validation: bool | None = None
+    """Validate within a third of the data that no seed tests on. Tuning sets it."""
     new_clients: float | None = Field(None, gt=0, lt=1)
     """The share of the clients that never train, and are scored with few examples to adapt on."""
     train_fraction: float | None = Field(None, gt=0, le=1)

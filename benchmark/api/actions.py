@@ -96,7 +96,7 @@ def tune_table(
 ) -> tuple[TunedValues, Path]:
     if request.shard:
         raise InputError("A trial depends on those before it, so a search has no shards.")
-    return tune_plan(plan_table(table, request, tuned=False), trials, metric)
+    return tune_plan(plan_table(table, request, to_tune=True), trials, metric)
 
 
 def tune_plan(plan: Plan, trials: int | None, metric: Metric) -> tuple[TunedValues, Path]:

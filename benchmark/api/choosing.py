@@ -70,7 +70,7 @@ def make_choice(
     table = baselines_for(str(request.dataset), protocol, request)
     seeds = request.seeds or FEWEST_SEEDS
     request = request.model_copy(update={"seeds": seeds, "skips_unfit": True})
-    plan = plan_table(table, request, tuned=False)
+    plan = plan_table(table, request, to_tune=True)
     if not (plan.jobs or request.dry_run):
         raise InputError(" ".join(plan.notes))  # which say why there is no data
     layout = layout_of(plan).shown(None, metric, against).named_for(request.out, save_as)

@@ -96,6 +96,14 @@ class Part:
             raise InputError(f"{rows[0].unavailable}.")
         return replace(self, rows=rows)
 
+    def for_tuned_values(self) -> "Part":
+        """A search validates on one seed, and its values serve them all. Every row changes, so
+        that they keep one test split."""
+        if not self.protocol.draws_tests:
+            return self
+        rows = [row.with_layer("search", {"fixed_validation": True}) for row in self.rows]
+        return replace(self, rows=rows)
+
     def partition_notes(self) -> Iterator[str]:
         """It makes each partition of the first seed, and so refuses an impossible one."""
         if self.has_data:

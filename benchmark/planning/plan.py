@@ -53,7 +53,7 @@ class Plan:
 
 
 def plan_table(
-    table: Table, request: Request, single_run: bool = False, tuned: bool = True
+    table: Table, request: Request, single_run: bool = False, to_tune: bool = False
 ) -> Plan:
     forget_changed_files()
     find_model.cache_clear()
@@ -91,9 +91,11 @@ def plan_table(
             runs = seeds if present else []
             parts.append(Part(column, data, protocol, target, device, runs, here, reuses, compared))
     parts = [part.with_models_tried() for part in parts]
-    partition_notes = [note for part in parts for note in part.partition_notes()]
-    if tuned and not request.papers_values:
+    if to_tune:
+        parts = [part.for_tuned_values() for part in parts]
+    elif not request.papers_values:
         parts = with_tuned_values(parts, table, budget, request.tuned)
+    partition_notes = [note for part in parts for note in part.partition_notes()]
     if not single_run:
         refuse_impossible(parts, request)
         require_drawable(table.figure, parts)

@@ -5,18 +5,20 @@ from pathlib import Path
 
 from benchmark.planning.part import Part, cells
 from benchmark.tables.tuned import TunedRow, TunedValues
-from data_modules.photographs.office_caltech import OURS, OfficeCaltech
+from data_modules.photographs.office_caltech import OURS
 
 
 def read_tuned(file: Path, parts: list[Part]) -> TunedValues:
     saved = TunedValues.read(file)
     choices = _identified(saved, parts) if saved.format == 1 else saved.choices
-    return saved.model_copy(update={"format": 2, "choices": list(map(_with_split, choices))})
+    choices = [_with_split(entry, parts) for entry in choices]
+    return saved.model_copy(update={"format": 2, "choices": choices})
 
 
-def _with_split(entry: TunedRow) -> TunedRow:
-    """A file that names no split is from when Office-Caltech-10 had only ours."""
-    unnamed = entry.dataset == OfficeCaltech.name and not entry.split
+def _with_split(entry: TunedRow, parts: list[Part]) -> TunedRow:
+    """An entry without a protocol is from when a dataset with several splits had only ours."""
+    several = any(part.data.name == entry.dataset and part.data.split for part in parts)
+    unnamed = several and not (entry.split or entry.protocol)
     return entry.model_copy(update={"split": OURS}) if unnamed else entry
 
 

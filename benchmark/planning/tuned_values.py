@@ -8,6 +8,7 @@ from benchmark.planning.part import Part
 from benchmark.planning.row_plan import RowPlan
 from benchmark.planning.search_space import LR, search_space
 from benchmark.planning.tuned_file import read_tuned
+from benchmark.protocols import find_protocol
 from benchmark.tables.budgets import BUDGETS
 from benchmark.tables.spec import Table
 from benchmark.tables.tuned import TunedRow, TunedValues, shipped_search
@@ -34,10 +35,16 @@ def with_tuned_values(
     if not users and not BUDGETS[budget].reduced:
         return parts
 
-    def tuned(row: RowPlan, part: Part) -> RowPlan:
-        return _tuned(row, part, [*users, *filter(None, [suites_search(table, budget, part, row)])])
+    def searches(row: RowPlan, part: Part) -> list[TunedValues]:
+        return [*users, *filter(None, [suites_search(table, budget, part, row)])]
 
-    return [replace(part, rows=[tuned(row, part) for row in part.rows]) for part in parts]
+    def tuned(part: Part) -> Part:
+        entries = (_entry_for(row, part, search) for search in users for row in part.running)
+        if any(entry and _fixed_its_validation(entry) for entry in entries):
+            part = part.for_tuned_values()
+        return replace(part, rows=[_tuned(row, part, searches(row, part)) for row in part.rows])
+
+    return list(map(tuned, parts))
 
 
 def _suites_searches(table: Table, budget: str, part: Part) -> list[TunedValues]:
@@ -97,7 +104,14 @@ def _saw_test_images(entry: TunedRow, part: Part) -> bool:
     the sources' splits are joined, so the test images are that domain's and no others."""
     if entry.dataset != part.data.name and entry.fingerprint != part.data.fingerprint:
         return False
+    if part.protocol.draws_tests != _fixed_its_validation(entry):
+        # A file that names no protocol validated on seed 0's draw, and is sound for that alone.
+        return (entry.protocol, entry.part, part.seeds) != (None, part.name, [0])
     return entry.target != part.target or (not part.target and entry.split != part.data.split)
+
+
+def _fixed_its_validation(entry: TunedRow) -> bool:
+    return entry.protocol is not None and find_protocol(entry.protocol).draws_tests
 
 
 def _described(search: TunedValues, entry: TunedRow, part: Part) -> str:

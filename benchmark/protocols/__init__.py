@@ -33,6 +33,11 @@ class Protocol:
         """Whether a run is scored on one domain, so that a table has a run for each."""
         return "target" in self.options
 
+    @property
+    def draws_tests(self) -> bool:
+        """Whether each seed draws test samples of its own from all of the data."""
+        return "fixed_validation" in self.options
+
     def resolve(self, settings: RunSettings) -> RunSettings:
         """`settings` with its defaults filled in. Another protocol's option is refused."""
         for option, value in settings:
@@ -49,7 +54,7 @@ class Protocol:
 
 DEALING = dict.fromkeys(["partition", "alpha", "classes_per_client", "min_client_samples"])
 BY_CLIENT = {"train_fraction": 1.0, "corruptions": None, "new_clients": None}
-DIRICHLET = DEALING | {"alpha": 0.5, "clients": 100}
+DIRICHLET = DEALING | {"alpha": 0.5, "clients": 100, "fixed_validation": None}
 BY_DOMAIN = DEALING | dict.fromkeys(["clients", "validation_samples"])
 GLOBAL = BY_DOMAIN | {"partition": "dirichlet", "clients": 10}
 PUBLIC = dict.fromkeys(["public_data", "public_samples"])

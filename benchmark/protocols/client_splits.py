@@ -8,6 +8,7 @@ import numpy as np
 from benchmark.config import RunConfig
 from benchmark.protocols.groups import REMEDY, set_aside
 from benchmark.protocols.partition import Partition, Target, Validation
+from benchmark.protocols.reserve import reserved
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
 from data_modules.corruptions import CORRUPTIONS, corrupt
@@ -38,6 +39,8 @@ def client_splits(
         clients[name], validation, origin = _train_and_validation(train, order, wanted, config)
         if data.has_groups and config.hold_out_validation and not wanted:  # no group to spare
             validation, origin = validation[:0], "held-out"
+        if config.fixed_validation:
+            validation = validation[reserved(validation, config)]
         if len(test):
             targets[name] = Target(test, validation, origin, [name], data.name)
     if not any(len(target.validation) for target in targets.values()):
@@ -70,10 +73,10 @@ def _orders(
     trains: dict[str, Samples], has_groups: bool, config: RunConfig
 ) -> dict[str, tuple[Array, int]]:
     """Each client's rows in random order, and how many of the last are for validation."""
-    orders = {
-        name: keyed_rng(config.seed, "validation", name).permutation(len(samples))
-        for name, samples in trains.items()
-    }
+    orders = {}
+    for name, samples in trains.items():
+        order = keyed_rng(config.seed, "validation", name).permutation(len(samples))
+        orders[name] = order[np.argsort(reserved(samples, config)[order], kind="stable")]
     wanted = [round(config.validation_share * len(order)) for order in orders.values()]
     if not has_groups:
         return dict(zip(orders, zip(orders.values(), wanted, strict=True), strict=True))

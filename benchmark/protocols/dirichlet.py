@@ -3,12 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from benchmark.config import RunConfig
 from benchmark.protocols import partition_files
 from benchmark.protocols.client_splits import client_splits
 from benchmark.protocols.dealing import deal, deal_groups
 from benchmark.protocols.groups import REMEDY, set_aside
 from benchmark.protocols.partition import Partition, subset
+from benchmark.protocols.reserve import reserved
 from benchmark.randomness import keyed_rng
 from data_modules.base import DomainDataModule
 from data_modules.errors import InputError
@@ -37,16 +40,23 @@ def dirichlet(data: DomainDataModule, config: RunConfig) -> Partition:
     if data.dealt:
         notes.append("The given clients are pooled and dealt anew. --protocol natural keeps them.")
     dealt = [pool[rows] for rows in held]
-    splits = {str(number): pair for number, pair in enumerate(_split(dealt, data.has_groups))}
+    pairs = _split(dealt, data.has_groups, config)
+    splits = {str(number): pair for number, pair in enumerate(pairs)}
     return replace(client_splits(splits, data, config, notes), dealt=dealt)
 
 
-def _split(dealt: list[Samples], has_groups: bool) -> list[tuple[Samples, Samples]]:
-    """Each client's training and test samples."""
-    cuts = [int(TRAIN_SHARE * len(samples)) for samples in dealt]
-    if not has_groups:
-        return [(samples[:cut], samples[cut:]) for samples, cut in zip(dealt, cuts, strict=True)]
-    masks = set_aside(dealt, [len(samples) - cut for samples, cut in zip(dealt, cuts, strict=True)])
+def _split(
+    dealt: list[Samples], has_groups: bool, config: RunConfig
+) -> list[tuple[Samples, Samples]]:
+    """Each client's training and test samples. It tests on its last ones."""
+    dealt = [samples[np.argsort(~reserved(samples, config), kind="stable")] for samples in dealt]
+    wanted = [len(samples) - int(TRAIN_SHARE * len(samples)) for samples in dealt]
+    last = (
+        set_aside(dealt, wanted)
+        if has_groups
+        else [np.arange(len(s))[::-1] < count for s, count in zip(dealt, wanted, strict=True)]
+    )
+    masks = [mask & ~reserved(samples, config) for samples, mask in zip(dealt, last, strict=True)]
     if any(mask.all() for mask in masks) or not any(mask.any() for mask in masks):
         raise InputError(
             "The partition leaves no way to split its clients' samples with each group on one "

@@ -22,7 +22,7 @@ PARTITION = (
     *("clients", "participation", "alpha", "min_client_samples", "train_fraction", "corruptions"),
     *("train_samples", "test_samples", "validation_share", "hold_out_validation"),
     *("mixed_ratio", "dominant", "target", "partition", "classes_per_client", "new_clients"),
-    "shots",
+    *("shots", "fixed_validation"),
 )
 """Rows that differ in any of these had other clients or other test data."""
 

@@ -26,7 +26,7 @@ class Cost:
 
 
 def cost_of(plan: Plan, orchestrator: Orchestrator, trials: int, metric: Metric) -> Cost:
-    """The plan must be without tuned values. They change a run's id, but not its time."""
+    """The plan must be made with `to_tune`. Values change a run's id, but not its time."""
     searches = searches_of(plan)
     left = [_trials_left(search, orchestrator, trials, metric) for search in searches]
     stages = [

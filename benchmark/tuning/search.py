@@ -69,6 +69,7 @@ class Search:
             revision=row.method.revision,
             dataset=self.part.data.name,
             fingerprint=self.part.data.fingerprint,
+            protocol=self.part.protocol.name,
             split=self.part.data.split,
             optimizer=row.optimizer,
             target=self.part.target,
@@ -83,7 +84,7 @@ class Search:
 
 
 def tune(plan: Plan, orchestrator: Orchestrator, trials: int | None, metric: Metric) -> TunedValues:
-    """The plan must be without tuned values."""
+    """The plan must be made with `to_tune`."""
     usual = equal_trials(plan.table, plan.budget, plan.parts[0])
     if (trials := usual if trials is None else trials) < 1:
         raise InputError(f"A search needs at least one trial, not {trials}.")

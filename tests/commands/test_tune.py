@@ -11,6 +11,7 @@ import pytest
 
 from benchmark.records.store import RecordStore
 from benchmark.registry.methods import installed_methods
+from benchmark.training.job import Job
 
 
 @pytest.fixture
@@ -83,6 +84,58 @@ def test_a_search_with_a_held_out_domain_gives_no_values_to_tests_on_its_sources
     assert mine("table", f"--dry-run --tuned {file}").code == 0
     Path("mine.yaml").write_text(in_domain)
     assert "on another test split" in mine("table", f"--dry-run --tuned {file}").err
+
+
+@pytest.mark.parametrize("left_out", ["", '"protocol": "in-domain",'], ids=["today's", "released"])
+def test_a_folder_with_a_known_datasets_name_takes_its_own_search(mine, left_out):
+    Path("shapes").rename("office-caltech")
+    Path("mine.yaml").write_text(Path("mine.yaml").read_text().replace("shapes", "office-caltech"))
+    file = Path(mine("tune", "--trials 1 --methods fedavg --json").json["file"])
+    file.write_text(file.read_text().replace(left_out, ""))
+    [run] = mine("table", f"--methods fedavg --dry-run --json --tuned {file}").json["runs"]
+    assert run["set_by"]["lr"] == "tuned value"
+
+
+def use_protocol(name):
+    table = Path("mine.yaml").read_text().partition("\nprotocol")[0]
+    Path("mine.yaml").write_text(f"{table}\nprotocol: {name}")
+
+
+def test_no_seed_tests_on_what_a_search_under_dirichlet_validated_on(mine, monkeypatch):
+    use_protocol("dirichlet")
+    made, partition = {}, Job.partition
+    monkeypatch.setattr(Job, "partition", lambda job: made.setdefault(job.id, partition(job)))
+
+    def samples(side):
+        targets = [target for each in made.values() for target in each.targets.values()]
+        return {number for target in targets for number in getattr(target, side).numbers}
+
+    file = mine("tune", "--trials 2 --methods fedavg --set clients=3 --json").json["file"]
+    validated = samples("validation")
+    runs = mine("table", f"--seeds 3 --set clients=3 --tuned {file} --json").json["runs"]
+    assert {run["id"] for run in runs} <= made.keys()
+    assert validated and not validated & samples("test")
+    assert [run["config"]["fixed_validation"] for run in runs] == [True] * 6  # FedProx's too
+    untuned = mine("table", "--set clients=3 --dry-run --json").json["runs"]
+    assert not any(run["config"]["fixed_validation"] for run in untuned)
+
+
+@pytest.mark.parametrize("searched, used", [("dirichlet", "global"), ("global", "dirichlet")])
+def test_values_do_not_pass_between_drawn_and_given_test_splits(mine, searched, used):
+    use_protocol(searched)
+    file = mine("tune", "--trials 1 --methods fedavg --set clients=3 --json").json["file"]
+    use_protocol(used)
+    assert "on another test split" in mine("table", f"--set clients=3 --tuned {file}").err
+
+
+def test_a_released_search_under_dirichlet_serves_the_seed_that_it_was_made_on(mine):
+    use_protocol("dirichlet")
+    file = Path(mine("tune", "--trials 1 --methods fedavg --set clients=3 --json").json["file"])
+    file.write_text(file.read_text().replace('"protocol": "dirichlet",', ""))
+    words = f"--methods fedavg --set clients=3 --dry-run --json --tuned {file}"
+    [run] = mine("table", f"{words} --seeds 1").json["runs"]
+    assert run["set_by"]["lr"] == "tuned value" and not run["config"]["fixed_validation"]
+    assert "on another test split" in mine("table", f"{words} --seeds 2").err
 
 
 def test_a_search_shows_validation_scores_only(mine):

@@ -108,14 +108,15 @@ def test_the_record_and_the_caption_name_the_split(fedshift, root, server):
     assert fedshift(words, root, "--json").json["runs"][0]["data"]["split"] == "FedBN's"
 
 
-@pytest.mark.parametrize("named", ['"split": "ours",', ""], ids=["today's file", "a released one"])
-def test_a_search_on_one_split_gives_no_values_to_the_other(fedshift, root, server, named):
+@pytest.mark.parametrize("released", [False, True])
+def test_a_search_on_one_split_gives_no_values_to_the_other(fedshift, root, server, released):
     words = "fedpte-2 --budget smoke --methods fedavg --jobs 1 --data-root"
     assert "(untuned)" in fedshift(f"table {words}", root).out
     fedshift(f"tune {words}", root, "--trials", 2)
     [ours] = Path("runs/tuned").iterdir()
-    before, after = ours.read_text().split('"split": "ours",')
-    ours.write_text(before + named + after)
+    if released:
+        before, after = ours.read_text().split('"protocol": "in-domain",\n   "split": "ours",')
+        ours.write_text(before + after)
     assert "best of 2 trials" in fedshift(f"table {words}", root, "--tuned", ours).out
     beside_the_images(root, server)
     assert "best of 8 trials" in fedshift(f"table {words}", root).out

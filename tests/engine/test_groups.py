@@ -20,6 +20,7 @@ SETTINGS = {
     "dirichlet": [
         {"clients": 4, "alpha": 100},
         {"clients": 12, "alpha": 0.1, "new_clients": 0.25, "train_fraction": 0.5},
+        {"clients": 5, "fixed_validation": True},
         {"clients": 3, "partition": "shards", "train_samples": 40},
     ],
     "natural": [{}, {"new_clients": 0.34}],
@@ -108,6 +109,17 @@ def test_no_group_or_copy_is_on_both_sides(tmp_path, seed, given):
             assert not any(a & b for a, b in combinations(sides, 2)), (protocol, settings)
             assert not families([made.public, *(train for train, _ in new)]) & tested
             assert "groups stay apart" in revision_of(data, config)
+
+
+def test_with_fixed_validation_no_group_validates_on_one_seed_and_tests_on_another(tmp_path):
+    rows, family = made_up(np.random.default_rng(0))
+    data, validated, tested = opened(as_manifest(tmp_path, rows, ())), set(), set()
+    for seed in range(6):
+        config = config_of("dirichlet", seed, clients=3 + 2 * seed, fixed_validation=True)
+        for target in PROTOCOLS["dirichlet"].partition(data, config).targets.values():
+            validated |= set(family[target.validation.images[:, 0, 0, 0]])
+            tested |= set(family[target.test.images[:, 0, 0, 0]])
+    assert validated and tested and not validated & tested
 
 
 def test_a_partition_that_scatters_groups_still_keeps_them_on_one_side(tmp_path):

@@ -72,6 +72,32 @@ def test_an_impossible_split_is_refused_with_the_numbers():
         split(8000, 0.5)
 
 
+def test_fixed_validation_is_tested_on_by_no_seed_partition_or_limit(data):
+    changes = [{}, {"alpha": 0.05}, {"clients": 300}, {"validation_share": 0.7}]
+    changes += [{"train_samples": 200, "test_samples": 7}, {"hold_out_validation": False}]
+
+    def shared(**settings):
+        made = [
+            partition(data, **{"clients": 5, "seed": seed} | settings | change)
+            for seed, change in enumerate(changes)
+        ]
+        targets = [target for each in made for target in each.targets.values()]
+        validated = {number for target in targets for number in numbers(target.validation)}
+        return validated & {number for target in targets for number in numbers(target.test)}
+
+    assert shared() and not shared(fixed_validation=True)
+
+
+def test_fixed_validation_keeps_the_sizes_and_tests_on_every_class(data):
+    usual, fixed = (partition(data, clients=5, fixed_validation=value) for value in (None, True))
+    for name, target in usual.targets.items():
+        assert len(fixed.clients[name]) == len(usual.clients[name])
+        assert len(fixed.targets[name].test) == len(target.test)
+        assert len(fixed.targets[name].validation) == len(target.validation)
+    labels = np.concatenate([target.test.labels for target in fixed.targets.values()])
+    assert np.bincount(labels, minlength=7).min() > len(labels) / 14
+
+
 def test_each_sample_is_in_one_split_of_one_client(data):
     dealt = partition(data, clients=5, alpha=5)
     held = [numbers(samples) for samples in dealt.clients.values()]

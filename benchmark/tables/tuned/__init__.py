@@ -38,6 +38,7 @@ class TunedRow(BaseModel):
     dataset: str | None = None
     fingerprint: str | None = None
     """Of the data. The suite's searches have none, since they serve every copy of their data."""
+    protocol: str | None = None
     split: str | None = None
     """Whose test split the data had, where that depends on the copy."""
     optimizer: str | None = None
