@@ -49,7 +49,8 @@ def _split(
     dealt: list[Samples], has_groups: bool, config: RunConfig
 ) -> list[tuple[Samples, Samples]]:
     """Each client's training and test samples. It tests on its last ones."""
-    dealt = [samples[np.argsort(~reserved(samples, config), kind="stable")] for samples in dealt]
+    if config.fixed_validation:  # reordering copies the images
+        dealt = [s[np.argsort(~reserved(s, config), kind="stable")] for s in dealt]
     wanted = [len(samples) - int(TRAIN_SHARE * len(samples)) for samples in dealt]
     last = (
         set_aside(dealt, wanted)

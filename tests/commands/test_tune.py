@@ -25,6 +25,11 @@ def mine(fedshift, shapes):
     return lambda command, words="": fedshift(f"{command} mine.yaml --jobs 1 {words}")
 
 
+def use_protocol(name):
+    table = Path("mine.yaml").read_text().partition("\nprotocol")[0]
+    Path("mine.yaml").write_text(f"{table}\nprotocol: {name}")
+
+
 def spoil_the_test_data():
     for path in Path("shapes").glob("*/test.npz"):
         arrays = dict(np.load(path))
@@ -72,17 +77,16 @@ def test_the_test_data_changes_no_choice(mine):
 
 
 def test_each_held_out_domain_has_a_search_of_its_own(mine):
-    Path("mine.yaml").write_text(Path("mine.yaml").read_text() + "\nprotocol: lodo")
+    use_protocol("lodo")
     choices = mine("tune", "--trials 1 --methods fedavg --json").json["choices"]
     assert [choice["part"] for choice in choices] == ["shapes bright", "shapes dim"]
 
 
 def test_a_search_with_a_held_out_domain_gives_no_values_to_tests_on_its_sources(mine):
-    in_domain = Path("mine.yaml").read_text()
-    Path("mine.yaml").write_text(in_domain + "\nprotocol: lodo")
+    use_protocol("lodo")
     file = mine("tune", "--trials 2 --methods fedavg --json").json["file"]
     assert mine("table", f"--dry-run --tuned {file}").code == 0
-    Path("mine.yaml").write_text(in_domain)
+    use_protocol("in-domain")
     assert "on another test split" in mine("table", f"--dry-run --tuned {file}").err
 
 
@@ -94,11 +98,6 @@ def test_a_folder_with_a_known_datasets_name_takes_its_own_search(mine, left_out
     file.write_text(file.read_text().replace(left_out, ""))
     [run] = mine("table", f"--methods fedavg --dry-run --json --tuned {file}").json["runs"]
     assert run["set_by"]["lr"] == "tuned value"
-
-
-def use_protocol(name):
-    table = Path("mine.yaml").read_text().partition("\nprotocol")[0]
-    Path("mine.yaml").write_text(f"{table}\nprotocol: {name}")
 
 
 def test_no_seed_tests_on_what_a_search_under_dirichlet_validated_on(mine, monkeypatch):
