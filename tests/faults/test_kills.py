@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import time
 
@@ -12,6 +13,9 @@ from processes import ROUNDS, Workplace, ended, until
 
 pytestmark = pytest.mark.kills
 ALL_ROUNDS = 3 * ROUNDS
+# loky starts a process and then sends it its task. If a kill falls between the two, the process
+# says so and ends, before any code of the suite has run in it.
+WITHOUT_A_TASK = re.compile(r'Traceback.*\n.*popen_loky_posix\.py".*\n(?:    .*\n)+EOFError: ')
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +44,8 @@ def test_five_kills_at_random_moments_end_in_the_same_table(place, undisturbed):
         lost += jobs
     assert place.finish() == undisturbed
     assert len(place.rounds) <= ALL_ROUNDS + lost  # at most the round that a run was in
-    assert "Traceback" not in place.said and "damaged" not in place.said
+    said = WITHOUT_A_TASK.sub("", place.said)
+    assert "Traceback" not in said and "damaged" not in said
 
 
 @pytest.mark.parametrize("ask", [signal.SIGINT, signal.SIGTERM], ids=lambda ask: ask.name)
