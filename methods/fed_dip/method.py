@@ -62,11 +62,14 @@ class FedDipClient(Client[FedDipSettings]):
         """From last round's global model on its own images, and from the server on public ones."""
         seen = self.teacher.see(inputs)
         teacher = regional_logits(self.teacher, self.teacher.fused(seen.patches), seen.texts)
-        local = midd_terms(self.model, teacher, patches, texts, self.settings, self.log)
+        consistency, complementarity = midd_terms(
+            self.model, teacher, patches, texts, self.settings, self.log
+        )
         rows = torch.randperm(len(self.public[0]))[: len(inputs)]
         logits, public_z, public_texts = (tensor[rows] for tensor in self.public)
-        public = midd_terms(self.model, logits, public_z, public_texts, self.settings)
-        consistency, complementarity = local[0] + public[0], local[1] + public[1]
+        # No label holds A_ds here, so Eq 6 would teach it wrong logits, which the server distils.
+        public, _ = midd_terms(self.model, logits, public_z, public_texts, self.settings)
+        consistency = consistency + public
         self.log("consistency", consistency)
         self.log("complementarity", complementarity)
         return consistency + complementarity
@@ -128,6 +131,7 @@ FED_DIP = Method(
     backbone="encoder",
     class_texts=lambda settings: "per image" if settings.cape else None,
     cost=3.5,
+    revision=2,
 )
 CACHED = replace(
     FED_DIP,

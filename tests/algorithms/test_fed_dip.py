@@ -76,12 +76,24 @@ def test_the_loss_is_equation_17_with_both_teachers(client):
     supervised = task + 0.1 * cross_entropy(similarity / 0.5, batch.labels)
     seen = client.teacher.see(batch.inputs)
     teacher = regional_logits(model, seen.patches + model.invariant(seen.patches), seen.texts)
-    distilled = sum(midd_terms(model, teacher, patches, texts, client.settings)) + sum(
-        midd_terms(model, *client.public, client.settings)
-    )
+    public, _ = midd_terms(model, *client.public, client.settings)
+    distilled = sum(midd_terms(model, teacher, patches, texts, client.settings)) + public
     client.ramp = 0.25
     assert_close(client.training_step(batch, 0), supervised + 0.25 * distilled)
     assert parts(reached(task, model)) == {"visual_prompts", "invariant", "specific", "cape"}
+
+
+def test_the_servers_logits_teach_a_di_and_never_push_a_ds_away(client):
+    """Pushed off them, a client would upload wrong logits for the server to learn."""
+    model, batch, gradients = client.model, first_batch(client), []
+    last_layers = [model.invariant[-1].weight, model.specific[-1].weight]
+    logits, *seen = client.public
+    for shift in (0, 1):
+        client.public = logits + shift * torch.randn_like(logits), *seen
+        gradients.append(torch.autograd.grad(client.training_step(batch, 0), last_layers))
+    (di, ds), (shifted_di, shifted_ds) = gradients
+    assert torch.equal(ds, shifted_ds)
+    assert not torch.allclose(di, shifted_di, atol=1e-4)
 
 
 def test_lambda_rises_over_half_of_the_rounds():
