@@ -9,7 +9,7 @@ from torch import Tensor
 from benchmark.backbones.pretrained.towers import cosines
 from benchmark.federation import Aggregator, Batch, Client, Context, Message, Method, Weights
 from benchmark.federation.optimizers import make_optimizer
-from methods.fed_dip.midd import divergence, midd_terms, regional_logits
+from methods.fed_dip.midd import Midd, divergence, regional_logits
 from methods.fed_dip.network import CachedNetwork, FedDipNetwork
 from methods.fed_dip.settings import CachedSettings, FedDipSettings
 
@@ -62,14 +62,14 @@ class FedDipClient(Client[FedDipSettings]):
         """From last round's global model on its own images, and from the server on public ones."""
         seen = self.teacher.see(inputs)
         teacher = regional_logits(self.teacher, self.teacher.fused(seen.patches), seen.texts)
-        consistency, complementarity = midd_terms(
-            self.model, teacher, patches, texts, self.settings, self.log
-        )
+        own = Midd(self.model, teacher, patches, texts, self.settings)
         rows = torch.randperm(len(self.public[0]))[: len(inputs)]
         logits, public_z, public_texts = (tensor[rows] for tensor in self.public)
-        # No label holds A_ds here, so Eq 6 would teach it wrong logits, which the server distils.
-        public, _ = midd_terms(self.model, logits, public_z, public_texts, self.settings)
-        consistency = consistency + public
+        public = Midd(self.model, logits, public_z, public_texts, self.settings)
+        consistency = own.consistency() + public.consistency()
+        # No label holds A_ds on public images: Eq 6 would teach it wrong logits for the server.
+        complementarity = own.complementarity()
+        self.log("gamma", own.gamma.mean())
         self.log("consistency", consistency)
         self.log("complementarity", complementarity)
         return consistency + complementarity

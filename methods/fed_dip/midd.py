@@ -1,13 +1,11 @@
 """Multi-scale implicit decoupling distillation: Eq 2 to 7."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, cosine_similarity, kl_div, normalize
 
 from benchmark.precision import full_precision
-from methods.fed_dip.network import FedDipNetwork
+from methods.fed_dip.network import FedDipNetwork, fuse
 from methods.fed_dip.settings import FedDipSettings
 
 SCALES = (1, 2, 4)
@@ -36,25 +34,37 @@ def agreement(teacher: Tensor, student: Tensor, centred: bool) -> Tensor:
     return ((1 + cosine_similarity(teacher, student, dim=-1)) / 2).clamp(0, 1)
 
 
-def midd_terms(
-    model: FedDipNetwork,
-    teacher: Tensor,
-    patches: Tensor,
-    texts: Tensor,
-    settings: FedDipSettings,
-    log: Callable[[str, Tensor], None] = lambda name, value: None,
-) -> tuple[Tensor, Tensor]:
-    """The two terms of Eq 7, as means over cells. All but the adapters is detached, so that the
-    first reaches A_di only, and the second A_ds only."""
-    patches, texts = patches.detach(), texts.detach()
-    invariant = regional_logits(model, patches + model.invariant(patches), texts)
-    with torch.no_grad():
-        student = regional_logits(model, model.fused(patches), texts)
-        gamma = agreement(teacher, student, settings.centred)
-    log("gamma", gamma.mean())
-    consistency = (gamma**settings.sharpness * divergence(teacher, invariant)).mean()  # Eq 5
-    if model.specific is None:
-        return consistency, torch.zeros_like(consistency)
-    specific = regional_logits(model, patches + model.specific(patches), texts)
-    apart = divergence(teacher, specific).clamp(max=settings.divergence_cap)  # Eq 6
-    return consistency, -((1 - gamma) ** settings.sharpness * apart).mean()
+class Midd:
+    """The two terms of Eq 7 for one teacher, as means over cells. All but the adapters is
+    detached, so that the first reaches A_di only, and the second A_ds only."""
+
+    def __init__(
+        self,
+        model: FedDipNetwork,
+        teacher: Tensor,
+        patches: Tensor,
+        texts: Tensor,
+        settings: FedDipSettings,
+    ) -> None:
+        self.model, self.teacher, self.settings = model, teacher, settings
+        self.patches, self.texts = patches.detach(), texts.detach()
+        self.specific, self.invariant = model.a_ds(self.patches), model.invariant(self.patches)
+        with torch.no_grad():
+            student = self.logits(fuse(self.patches, self.specific, self.invariant))
+            self.gamma = agreement(teacher, student, settings.centred)
+
+    def logits(self, patches: Tensor) -> Tensor:
+        return regional_logits(self.model, patches, self.texts)
+
+    def consistency(self) -> Tensor:
+        """Eq 5."""
+        apart = divergence(self.teacher, self.logits(self.patches + self.invariant))
+        return (self.gamma**self.settings.sharpness * apart).mean()
+
+    def complementarity(self) -> Tensor:
+        """Eq 6."""
+        if self.model.specific is None:
+            return self.gamma.new_zeros(())
+        apart = divergence(self.teacher, self.logits(self.patches + self.specific))
+        apart = apart.clamp(max=self.settings.divergence_cap)
+        return -((1 - self.gamma) ** self.settings.sharpness * apart).mean()

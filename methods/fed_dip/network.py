@@ -22,6 +22,11 @@ def perceptron(*sizes: int) -> nn.Module:
     return nn.Sequential(*layers[:-1])
 
 
+def fuse(z: Tensor, specific: Tensor, invariant: Tensor) -> Tensor:
+    """Eq 15."""
+    return z + specific / 2 + invariant / 2
+
+
 class Cape(nn.Module):
     def __init__(self, words: Tensor, dim: int, depth: int = 1) -> None:
         super().__init__()
@@ -67,9 +72,7 @@ class FedDipNetwork(PromptedNetwork):
         return output
 
     def fused(self, z: Tensor) -> Tensor:
-        """Eq 15."""
-        z_v: Tensor = z + self.a_ds(z) / 2 + self.invariant(z) / 2
-        return z_v
+        return fuse(z, self.a_ds(z), self.invariant(z))
 
     def texts(self, z: Tensor) -> Tensor:
         if self.cape is None:

@@ -10,11 +10,16 @@ from torch.testing import assert_close
 from benchmark.federation.messages import _leaves
 from image_toys import first_batch, parts, pictures, reached, visit
 from methods.fed_dip.method import public_logits
-from methods.fed_dip.midd import agreement, divergence, midd_terms, regional_logits
+from methods.fed_dip.midd import Midd, agreement, divergence, regional_logits
 from methods.fed_dip.network import perceptron
 from toys import digest, overheard, trained
 
 LITERAL = {"deep_text": True, "centred": False}
+
+
+def midd_terms(*arguments):
+    midd = Midd(*arguments)
+    return midd.consistency(), midd.complementarity()
 
 
 @pytest.fixture
