@@ -154,6 +154,40 @@ def test_a_curve_has_a_band_over_seeds_and_one_scored_round_gives_bars():
     assert not panel.lines and [bar.get_width() for bar in panel.patches] == [50]
 
 
+def on_two_datasets(store, first, second):
+    """One table whose two parts have these rows' scores."""
+    layout = made_up_table(store, first).model_dump()
+    other = made_up_table(store, second, id="other").model_dump()
+    layout["parts"] += other["parts"]
+    layout["columns"] += [column | {"parts": [1]} for column in other["columns"]]
+    for row, more in zip(layout["rows"], other["rows"], strict=True):
+        row["runs"] += more["runs"]
+    return Layout(**layout)
+
+
+@pytest.mark.parametrize("draw", [overview, for_a_paper])
+def test_a_legend_names_the_curves_beside_a_panel_of_bars(draw):
+    store = MemoryStore()
+    layout = on_two_datasets(store, {"a": [40], "b": [50]}, {"a": [60], "b": [70]})
+    for run in ("table0s0", "table1s0"):
+        del store[run].history[0]
+    [legend] = draw(layout, summarise(layout, store)).legends
+    assert [text.get_text() for text in legend.texts] == ["a", "b"]
+
+
+def test_a_legend_leaves_out_a_row_that_has_no_curve_in_its_panels():
+    store = MemoryStore()
+    layout = on_two_datasets(store, {"a": [40], "b": [50]}, {"a": [60], "b": [70]})
+    x, y, mean, *_ = layout.columns
+    both = mean.model_copy(update={"parts": [0, 1]})
+    layout = layout.model_copy(update={"columns": [x, y, both]})
+    del store["other1s0"]
+    lines = summarise(layout, store)
+    assert lines[1].cells[0].values
+    [legend] = overview(layout, lines).legends
+    assert [text.get_text() for text in legend.texts] == ["a"]
+
+
 @pytest.mark.curves
 def test_a_table_without_results_has_no_picture(fedshift):
     store = RecordStore(Path("runs"))

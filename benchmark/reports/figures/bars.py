@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
@@ -27,7 +28,7 @@ def by_column(layout: Layout, lines: list[Line]) -> Figure:
         across = "Domain" if first.column.domain else "Setting"
         panel.set(title=first.column.group, xlabel=across, ylabel=axis_label(first))
     if axes:
-        legend(figure, axes[0].containers, lines)
+        legend(figure, axes[0].containers, lines, list(chain(*groups)))
     return figure
 
 
@@ -38,7 +39,7 @@ def cost(layout: Layout, lines: list[Line]) -> Figure:
     _grouped(times, lines, columns, lambda cell: fmean(record.seconds for record in cell.records))
     scores.set_ylabel(axis_label(lines[0].cells[0]))
     times.set_ylabel("Seconds per run")
-    legend(figure, scores.containers, lines)
+    legend(figure, scores.containers, lines, columns)
     return figure
 
 
@@ -71,7 +72,7 @@ def trade_off(layout: Layout, lines: list[Line]) -> Figure:
     panel.set_ylabel(axis_label(lines[0].cells[0]))
     panel.set_xlabel("MiB that a client uploads in a round (log scale)")
     panel.xaxis.set(major_formatter="{x:g}", minor_formatter="")
-    legend(figure, panel.containers, lines)
+    legend(figure, panel.containers, lines, [0])
     return figure
 
 

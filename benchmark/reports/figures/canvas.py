@@ -48,15 +48,17 @@ def axis_label(cell: Cell) -> str:
     return f"Test {name} (%)" if "(%)" in cell.measure.lead else name[0].upper() + name[1:]
 
 
-def legend(owner: Axes | Figure, drawn: Sequence[Any], lines: list[Line], **place: Any) -> None:
-    """Of the rows that have a figure. Labelled bars are not lines, and need none."""
+def legend(
+    owner: Axes | Figure, drawn: Sequence[Any], lines: list[Line], columns: list[int], **place: Any
+) -> None:
+    """Of the rows that have a figure in these columns. Labelled bars need none."""
     if not drawn:
         return
     labels = [line.label for line in lines]
     entries = [
         (handle, fill((line.name if labels.count(line.label) > 1 else line.label) + line.mark, 30))
         for handle, line in zip(drawn, lines, strict=True)
-        if any(cell.values for cell in line.cells)
+        if any(line.cells[k].values for k in columns)
     ]
     if entries:
         place = place or {"loc": "outside right center"}

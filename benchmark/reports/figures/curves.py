@@ -1,5 +1,7 @@
 """Scores as lines: over the rounds, over a grid's values, or over a heading's columns."""
 
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from statistics import fmean, stdev
 from textwrap import fill
 from typing import Any
@@ -27,8 +29,7 @@ def by_round(layout: Layout, lines: list[Line]) -> Figure:
     figure, axes = panels(len(columns))
     for column, panel in zip(columns, axes, strict=True):
         _rounds(panel, layout, lines, column, styles_of(lines), layout.figure == "loss")
-    if axes:
-        legend(figure, axes[0].lines, lines)
+    legend(figure, _curves(axes), lines, columns)
     return figure
 
 
@@ -46,9 +47,10 @@ def overview(layout: Layout, lines: list[Line]) -> Figure:
         if alone:
             title = ": ".join(filter(None, [family, panel.get_title()]))
             panel.set_title(fill(title, 50), size=10)
-            legend(panel, panel.lines, members, loc="center left", bbox_to_anchor=(1, 0.5))
-    if places and not alone:
-        legend(figure, axes[0].lines, lines)
+            place = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+            legend(panel, panel.lines, members, [column], **place)
+    if not alone:
+        legend(figure, _curves(axes), lines, summary_columns(lines))
     return figure
 
 
@@ -64,7 +66,7 @@ def for_a_paper(layout: Layout, lines: list[Line]) -> Figure:
         panel.set_title(panel.get_title() if len(columns) > 1 else "")
         panel.spines[["top", "right"]].set_visible(False)
     place = {"loc": "outside lower center", "ncols": 2, "frameon": False, "fontsize": 6.5}
-    legend(figure, axes[0].lines, lines, **place)
+    legend(figure, _curves(axes), lines, columns, **place)
     return figure
 
 
@@ -77,7 +79,7 @@ def by_column(layout: Layout, lines: list[Line]) -> Figure:
             _points(panel, {line.cells[k].column.label: line.cells[k] for k in columns}, style)
         panel.set(title=lines[0].cells[columns[0]].column.group, xlabel="Setting")
     if axes:
-        legend(figure, axes[0].containers, lines)
+        legend(figure, axes[0].containers, lines, list(chain(*groups)))
     return figure
 
 
@@ -100,6 +102,11 @@ def by_value(layout: Layout, lines: list[Line]) -> Figure:
     if drawn:
         figure.legend(list(drawn.values()), list(drawn), loc="outside right center")
     return figure
+
+
+def _curves(axes: Iterable[Axes]) -> Sequence[Any]:
+    """One for each row, from the first panel that is not one of bars."""
+    return next((panel.lines for panel in axes if panel.lines), [])
 
 
 def _series(line: Line) -> str:
