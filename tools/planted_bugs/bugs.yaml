@@ -157,8 +157,8 @@
   method: fed-dip
   tests: fed_dip
   file: methods/fed_dip/midd.py
-  old: "consistency, -((1"
-  new: "consistency, ((1"
+  old: "return -((1"
+  new: "return ((1"
 
 - name: the contrastive loss is dropped
   method: fed-dip
