@@ -79,6 +79,12 @@ class ClientPool:
         tasks = (partial(self._predictions, self._to(k), deployment(k), s) for k, s in requests)
         return self.workers.map(tasks, (sum(map(len, sets)) for _, sets in requests))
 
+    def features(
+        self, requests: list[tuple[int, Examples]], deployment: Downloads, most: int | None
+    ) -> Iterator[Tensor]:
+        tasks = (partial(self._features, self._to(k), deployment(k), e, most) for k, e in requests)
+        return self.workers.map(tasks, (len(examples) for _, examples in requests))
+
     def predict_as_new(
         self, index: int, examples: Examples, download: Message, deployment: Message, test: Examples
     ) -> Tensor:
@@ -133,6 +139,16 @@ class ClientPool:
                 load_weights(client.model, deployed)
                 logits.append(logits_of(client, examples))
             return logits
+
+    def _features(
+        self, visit: Visit, deployment: Message, examples: Examples, most: int | None
+    ) -> Tensor:
+        """The set is cut here, since a worker has only the whole one."""
+        first = Examples(examples.inputs[:most], examples.labels[:most], examples.prepare)
+        with self._deployed(visit, deployment) as client, torch.no_grad():  # deploying may train
+            forward = partial(client.context.forward, client.model.features)
+            maps = (forward(inputs) for inputs, _ in first.in_order())
+            return torch.cat([rows.reshape(*rows.shape[:2], -1).mean(2) for rows in maps])
 
     @contextmanager
     def _deployed(self, visit: Visit, message: Message, hook: str = "deploy") -> Iterator[Client]:

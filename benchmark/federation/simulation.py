@@ -6,7 +6,6 @@ from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
 
-import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -22,7 +21,7 @@ from benchmark.federation.method import Method
 from benchmark.federation.model import assemble
 from benchmark.federation.module_rule import with_rule_of
 from benchmark.federation.parts import changes_network
-from benchmark.federation.pool import ClientPool
+from benchmark.federation.pool import ClientPool, logits_of
 from benchmark.federation.sampling import sampled_clients
 from benchmark.federation.state import capture, restore
 from benchmark.federation.transform import Transform
@@ -129,7 +128,8 @@ class Federation:
     def predict_as_new(self, number: int, examples: Examples, test: Examples) -> Tensor:
         """The logits of a client that took no part in training, and has only `examples`."""
         if not self.personalized:
-            return next(self.predict([(0, [test])]))[0]
+            with self.deployed(0) as client:  # here, since no worker has the images
+                return logits_of(client, test)
         index, server = self.context.num_clients + number, self.aggregator
         messages = server.download(index), server.deployment(index)
         return self.clients.predict_as_new(index, examples, *messages, test)
@@ -139,11 +139,13 @@ class Federation:
         client = 0 if self.centralized else client
         return self.clients.deployed(client, self.aggregator.deployment(client))
 
-    def features(self, client: int, examples: Examples) -> Tensor:
-        """One an image, under the model that `client` is scored with."""
-        with self.deployed(client) as visited, torch.no_grad():  # deploying may train
-            maps = (self.context.forward(visited.model.features, x) for x, _ in examples.in_order())
-            return torch.cat([rows.reshape(*rows.shape[:2], -1).mean(2) for rows in maps])
+    def features(
+        self, requests: list[tuple[int, Examples]], most: int | None = None
+    ) -> Iterator[Tensor]:
+        """For each client and its set, a feature for each of the first `most` images, under the
+        model that it is scored with."""
+        routed = [(0 if self.centralized else client, examples) for client, examples in requests]
+        return self.clients.features(routed, self.aggregator.deployment, most)
 
     @property
     def scores_its_weights(self) -> bool:

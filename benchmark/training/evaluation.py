@@ -84,13 +84,12 @@ class Evaluator:
         """The x, y and class of some test images of each target, by t-SNE of their features."""
         from sklearn.manifold import TSNE
 
-        each, features, labels = max(1, SNAPSHOT_POINTS // len(self.tests)), [], []
-        for name, test in list(self.tests.items())[:SNAPSHOT_POINTS]:
-            first = Examples(test.inputs[:each], test.labels[:each], test.prepare)
-            features.append(self.federation.features(self._scored(name)[0], first).cpu())
-            labels += first.labels.tolist()
+        each, tests = max(1, SNAPSHOT_POINTS // len(self.tests)), list(self.tests.items())
+        requests = [(self._scored(name)[0], test) for name, test in tests[:SNAPSHOT_POINTS]]
+        labels = [label for _, test in requests for label in test.labels[:each].tolist()]
         tsne = TSNE(perplexity=min(PERPLEXITY, (len(labels) - 1) / 3), random_state=0)
-        places = tsne.fit_transform(torch.cat(features).numpy()).tolist()
+        features = torch.cat(list(self.federation.features(requests, each)))
+        places = tsne.fit_transform(features.cpu().numpy()).tolist()
         return [[round(x, 1), round(y, 1), c] for (x, y), c in zip(places, labels, strict=True)]
 
     def _scored(self, target: str) -> list[int]:
@@ -109,13 +108,10 @@ class Evaluator:
         sources = [target for name, target in self.targets.items() if name not in self.tests]
         if len(sources) < 2:
             return None
-        features = self.federation.features
-        return domain_distance(
-            [
-                torch.cat([features(self._numbers[c], self.clients[c]) for c in source.clients])
-                for source in sources
-            ]
+        features = self.federation.features(
+            [(self._numbers[c], self.clients[c]) for source in sources for c in source.clients]
         )
+        return domain_distance([torch.cat([next(features) for _ in s.clients]) for s in sources])
 
 
 def _scores(

@@ -82,8 +82,8 @@ class Run:
             workers.stop()
 
     def shared(self) -> Shared:
-        scored = (*self.evaluator.tests.values(), *self.evaluator.validations.values())
-        return [self.federation.clients, *scored]
+        scored = self.evaluator.clients, self.evaluator.tests, self.evaluator.validations
+        return [self.federation.clients, *(examples for s in scored for examples in s.values())]
 
     def _rounds(self, on_round: Callable[[int], None]) -> dict[str, Any]:
         checkpointed = time.monotonic()

@@ -1,9 +1,12 @@
 """Clients that are held out of training, and adapt on a few examples."""
 
+import pytest
 import torch
 
 from benchmark.federation.examples import Examples
 from benchmark.protocols.new_clients import first_of_each_class
+from data_modules import lazy
+from made_up import timeless
 from toys import blob_examples, blobs, logits, markdown_rows, trained
 
 TABLE = "table fda-meta-new-clients --budget smoke --jobs 1 --json --methods fedavg,fedavg-ft"
@@ -49,3 +52,12 @@ def test_the_table_scores_clients_that_never_trained(fedshift, shapes, tmp_path)
 def test_a_share_that_holds_out_nobody_is_refused(fedshift, shapes):
     outcome = fedshift(TABLE, "--dataset", shapes, "--set", "new_clients=0.01")
     assert outcome.code == 2 and "holds out 0 of the 10 clients" in outcome.err
+
+
+@pytest.mark.slow
+def test_a_global_model_scores_them_alike_on_one_process_and_on_two(fedshift, shapes, monkeypatch):
+    monkeypatch.setattr(lazy, "IN_MEMORY_BYTES", 0)  # as a large dataset, which cannot be sent
+    words = "run --method fedavg --budget smoke --protocol dirichlet --clients 8 --force --json"
+    given = "--set", "new_clients=0.25", "--dataset", shapes
+    one, two = (fedshift(words, *given, "--jobs", jobs).json for jobs in (1, 2))
+    assert one["new_clients"] and timeless(one) == timeless(two)

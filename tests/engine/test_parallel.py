@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from benchmark.federation import parallel
+from benchmark.federation.examples import Examples
 from benchmark.federation.parallel import WorkerPool
 from made_up import timeless
 
@@ -98,6 +99,18 @@ def test_a_record_is_the_same_on_one_process_and_on_two(fedshift, shapes, monkey
     one, two = (fedshift(words, shapes, "--jobs", jobs).json for jobs in (1, 2))
     assert timeless(one) == timeless(two) and one["status"] == "done"
     assert len(list(Path().glob("*.pid"))) == 2
+
+
+@pytest.mark.slow
+def test_features_are_the_same_on_two_processes_and_no_image_is_sent(
+    fedshift, digit_root, monkeypatch
+):
+    monkeypatch.setattr(Examples, "__reduce_ex__", lambda *_: pytest.fail("images were sent"))
+    words = "run --method fedavg --budget smoke --protocol lodo --target svhn --backbone cnn"
+    given = "--set", "snapshots=1", "--force", "--json", "--dataset", digit_root / "digit"
+    one, two = (fedshift(words, *given, "--jobs", jobs).json for jobs in (1, 2))
+    assert timeless(one) == timeless(two)
+    assert one["domain_distance"] > 0 and one["diagnostics"]["tsne"][-1]
 
 
 def test_shards_make_each_run_once_whichever_way_they_count(fedshift, shapes):

@@ -41,7 +41,7 @@ def test_every_pass_is_in_16_bits_and_every_message_and_score_in_32(name, output
     heard = overheard(federation := small(name, settings=BF16))
     scores = logits(trained(federation, 2), 0, examples := examples_of(name)[0])
     assert {dtype for layer, dtype in outputs if layer.in_features == 6} == {torch.bfloat16}
-    results = tree_leaves([heard, scores, federation.features(0, examples)])
+    results = tree_leaves([heard, scores, *federation.features([(0, examples)])])
     assert torch.bfloat16 not in {leaf.dtype for leaf in results if torch.is_tensor(leaf)}
 
 

@@ -47,9 +47,10 @@ if __name__ == "__main__":
     [job] = plan_run("fedpte", "office-caltech", None, request).jobs
     run = Run(job, RecordStore(Path()))
     if os.environ["BENCH_OPTION"] == "bare":
+        held_out = *run.evaluator.tests.values(), *run.evaluator.validations.values()
         clients, scored = (
             [examples.batch(torch.arange(len(examples))) for examples in sets]
-            for sets in (run.evaluator.clients.values(), run.shared()[1:])
+            for sets in (run.evaluator.clients.values(), held_out)
         )
         while True:
             end_of_round(bare_round(run.federation.aggregator.model, clients, scored, job.config))
