@@ -83,7 +83,7 @@ class ClientPool:
         self, requests: list[tuple[int, Examples]], deployment: Downloads, most: int | None
     ) -> Iterator[Tensor]:
         tasks = (partial(self._features, self._to(k), deployment(k), e, most) for k, e in requests)
-        return self.workers.map(tasks, (len(examples) for _, examples in requests))
+        return self.workers.map(tasks, (len(e.labels[:most]) for _, e in requests))
 
     def predict_as_new(
         self, index: int, examples: Examples, download: Message, deployment: Message, test: Examples

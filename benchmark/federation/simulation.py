@@ -122,7 +122,7 @@ class Federation:
 
     def predict(self, requests: list[tuple[int, list[Examples]]]) -> Iterator[list[Tensor]]:
         """For each client and its sets, the logits of the model that it is scored with."""
-        routed = [(0 if self.centralized else client, sets) for client, sets in requests]
+        routed = [(self._stand_in(client), sets) for client, sets in requests]
         return self.clients.predict(routed, self.aggregator.deployment)
 
     def predict_as_new(self, number: int, examples: Examples, test: Examples) -> Tensor:
@@ -136,7 +136,7 @@ class Federation:
 
     def deployed(self, client: int) -> AbstractContextManager[Client]:
         """With the model that it is scored with. Nothing done to it is kept."""
-        client = 0 if self.centralized else client
+        client = self._stand_in(client)
         return self.clients.deployed(client, self.aggregator.deployment(client))
 
     def features(
@@ -144,8 +144,12 @@ class Federation:
     ) -> Iterator[Tensor]:
         """For each client and its set, a feature for each of the first `most` images, under the
         model that it is scored with."""
-        routed = [(0 if self.centralized else client, examples) for client, examples in requests]
+        routed = [(self._stand_in(client), examples) for client, examples in requests]
         return self.clients.features(routed, self.aggregator.deployment, most)
+
+    def _stand_in(self, client: int) -> int:
+        """A centralized method has one client, which holds everyone's data."""
+        return 0 if self.centralized else client
 
     @property
     def scores_its_weights(self) -> bool:

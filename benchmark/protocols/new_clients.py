@@ -1,6 +1,7 @@
 """Scores the clients that were held out of training, after a few examples of each class."""
 
 from dataclasses import replace
+from functools import cache
 
 from torch.nn.functional import one_hot
 
@@ -14,14 +15,18 @@ SHOTS = (0, 1, 5, 10)
 def few_shot_scores(
     federation: Federation, train: dict[str, Examples], test: dict[str, Examples]
 ) -> dict[int, dict[str, float]]:
+    @cache
     def score(number: int, name: str, shots: int) -> float:
         logits = federation.predict_as_new(
             number, first_of_each_class(train[name], shots), test[name]
         )
         return predictions_of([logits], test[name]).score()
 
-    clients = list(enumerate(test))
-    return {shots: {name: score(k, name, shots) for k, name in clients} for shots in SHOTS if test}
+    def scores(shots: int) -> dict[str, float]:
+        used = shots if federation.personalized else 0  # a global model adapts to nothing
+        return {name: score(number, name, used) for number, name in enumerate(test)}
+
+    return {shots: scores(shots) for shots in SHOTS if test}
 
 
 def first_of_each_class(examples: Examples, shots: int) -> Examples:
