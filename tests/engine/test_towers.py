@@ -62,6 +62,22 @@ def test_visual_prompts_are_tokens_that_open_clips_own_pass_carries():
     assert_close(ours, visual(images), **CLOSE)
 
 
+def test_an_unfused_block_is_open_clips():
+    block, x = toy_clip().frozen(16).module.visual.transformer.resblocks[0], torch.randn(3, 7, 32)
+    block.attn.in_proj_bias.normal_()
+    assert_close(module._unfused(block, x), block(x), **CLOSE)
+
+
+def test_in_bf16_the_patches_are_embedded_in_32_bits():
+    towers, images, embedded = toy_clip().frozen(16), torch.randn(3, 3, 16, 16), []
+    towers.module.visual.ln_pre.register_forward_hook(lambda _, __, x: embedded.append(x))
+    exact = towers(images)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = towers(images)
+    assert torch.equal(*embedded)
+    assert rounded.dtype == torch.bfloat16 and torch.dist(exact, rounded) < 0.02 * exact.norm()
+
+
 def test_recomputed_chunks_give_the_same_features_and_gradients(monkeypatch):
     towers, prompts = toy_clip().frozen(16), torch.randn(2, 4, 1, 3, 24, requires_grad=True)
 

@@ -6,10 +6,11 @@ overwrite those positions before its block, and after the last they flow on like
 
 from functools import lru_cache, partial
 from math import ceil
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import linear, normalize, pad
 from torch.utils.checkpoint import checkpoint
 
 from benchmark.backbones.pretrained.fixed import Fixed
@@ -54,13 +55,13 @@ class Towers(Fixed):
         """The feature (batch, dim) and the patch tokens (batch, rows, columns, dim), both after
         the final norm and projection. Prompts follow the patches."""
         visual = self.module.visual
-        x = visual._embeds(inputs)
+        x = full_precision(visual._embeds)(inputs)  # in bf16, the feature ends up to 7% off
         length = x.shape[1]
         for layer, block in enumerate(visual.transformer.resblocks):
             if prompts is not None and layer < len(prompts):
                 tokens = visual.ln_pre(prompts[0]) if layer == 0 else prompts[layer]
                 x = torch.cat([x[:, :length], tokens.expand(len(x), -1, -1)], dim=1)
-            x = block(x)
+            x = _unfused(block, x) if torch.is_autocast_enabled("cpu") else block(x)
         x = visual.ln_post(x[:, :length]) @ visual.proj
         return x[:, 0], x[:, 1:].unflatten(1, visual.grid_size)
 
@@ -129,6 +130,17 @@ class Patches(nn.Module):
 def cosines(images: Tensor, texts: Tensor) -> Tensor:
     images, texts = normalize(images, dim=-1), normalize(texts, dim=-1)
     return images @ texts.T if texts.ndim == 2 else (texts @ images[..., None])[..., 0]
+
+
+def _unfused(block: Any, x: Tensor) -> Tensor:
+    """open_clip's block, with attention by plain products: in bf16 a CPU's fused one is slower."""
+    attention = block.attn
+    packed = linear(block.ln_1(x), attention.in_proj_weight, attention.in_proj_bias)
+    q, k, v = packed.unflatten(2, (3, attention.num_heads, -1)).permute(2, 0, 3, 1, 4)
+    mixed = (q * q.shape[-1] ** -0.5 @ k.mT).softmax(-1) @ v
+    x = x + attention.out_proj(mixed.transpose(1, 2).flatten(2))
+    outputs: Tensor = x + block.mlp(block.ln_2(x))
+    return outputs
 
 
 def _grouped(ids: Tensor, most: int) -> Tensor:
