@@ -53,6 +53,9 @@ class FedDipClient(Client[FedDipSettings]):
             similarity / self.settings.temperature, batch.labels
         )  # Eq 16
         self.log("task_loss", task)
+        self.log("task_accuracy", 100 * (similarity.argmax(1) == batch.labels).float().mean())
+        with torch.no_grad():
+            self.log("specific_size", self.model.a_ds(z).float().norm() / z.float().norm())
         loss = task + self.settings.contrastive_weight * contrastive
         if self.settings.midd and self.ramp:
             loss = loss + self.ramp * self.distillation(batch.inputs, patches, texts)

@@ -88,6 +88,15 @@ def test_the_loss_is_equation_17_with_both_teachers(client):
     assert parts(reached(task, model)) == {"visual_prompts", "invariant", "specific", "cape"}
 
 
+def test_a_step_logs_its_accuracy_and_the_size_of_the_private_adapter(client):
+    model, batch = client.model, first_batch(client)
+    client.training_step(batch, 0)
+    logged, z = client.context.logbook.close_round(), model.image(batch.inputs)[0].detach()
+    right = model(batch.inputs).argmax(1) == batch.labels
+    assert logged["task_accuracy"] == pytest.approx(100 * right.float().mean().item())
+    assert logged["specific_size"] == pytest.approx((model.specific(z).norm() / z.norm()).item())
+
+
 def test_the_servers_logits_teach_a_di_and_never_push_a_ds_away(client):
     """Pushed off them, a client would upload wrong logits for the server to learn."""
     model, batch, gradients = client.model, first_batch(client), []
