@@ -7,5 +7,5 @@ method_settings:
 
 rows:
   - method: zero-shot
-  - {method: fed-dip-cached, label: Fed-DIP without Eq 16, hyperparameters: {contrastive_weight: 0}}
-  - {method: fed-dip-cached, label: Fed-DIP}
+  - {method: fed-dip-cached, label: "Fed-DIP on cached features, without Eq 16", hyperparameters: {contrastive_weight: 0}}
+  - method: fed-dip-cached
