@@ -1,7 +1,10 @@
 """The prompted towers against open_clip, on the real ViT-B/16 with weights that a test writes."""
 
+import pickle
+
 import open_clip
 import pytest
+import timm
 import torch
 from safetensors.torch import save_file
 from torch.testing import assert_close
@@ -9,7 +12,7 @@ from torch.testing import assert_close
 from benchmark.backbones.pretrained import towers as module
 from benchmark.backbones.pretrained.catalog import find_pretrained
 from data_modules.errors import InputError
-from image_toys import toy_clip
+from image_toys import saved, toy_clip
 
 CLOSE = {"atol": 1e-5, "rtol": 0}
 NAMES = ["dog.", "alarm clock.", "the great wall of china."]
@@ -76,6 +79,19 @@ def test_in_bf16_the_patches_are_embedded_in_32_bits():
         rounded = towers(images)
     assert torch.equal(*embedded)
     assert rounded.dtype == torch.bfloat16 and torch.dist(exact, rounded) < 0.02 * exact.norm()
+
+
+@pytest.mark.parametrize("maker", ["open_clip", "timm"])
+def test_in_bf16_a_trained_vit_embeds_them_in_32_bits_too(maker):
+    file = saved("toy-vit", lambda: timm.create_model("test_vit"))
+    pretrained = toy_clip() if maker == "open_clip" else find_pretrained(f"test_vit:{file}")
+    original, images = pretrained.image_model(16), torch.randn(3, 3, 16, 16)
+    embed = pickle.loads(pickle.dumps(original)).patch_embed  # as a worker gets it
+    with torch.autocast("cpu", torch.bfloat16):
+        tokens = embed(images)
+    assert torch.equal(tokens, original.patch_embed(images))
+    tokens.sum().backward()
+    assert embed.proj.weight.grad.any() and original.patch_embed.proj.weight.grad is None
 
 
 def test_recomputed_chunks_give_the_same_features_and_gradients(monkeypatch):

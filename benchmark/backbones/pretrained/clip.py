@@ -14,6 +14,7 @@ from torch import nn
 from benchmark.backbones.pretrained import tiny_clip
 from benchmark.backbones.pretrained.encoder import Access, Encoder
 from benchmark.backbones.pretrained.hub import hub_file
+from benchmark.backbones.pretrained.patch_embedding import with_exact_patches
 from benchmark.backbones.pretrained.towers import Towers
 from benchmark.backbones.pretrained.trained_with import OPEN_CLIP_FILE, open_clip_settings
 from data_modules.errors import InputError, UnavailableError
@@ -67,7 +68,7 @@ class Clip(Encoder):
             act_layer="quick_gelu" if config.get("quick_gelu") else "gelu",
         )
         model.load_state_dict(checkpoint_filter_fn(clip.state_dict(), model))
-        return model
+        return with_exact_patches(model)
 
     def _config(self) -> dict[str, Any]:
         own = self.trained_with.model

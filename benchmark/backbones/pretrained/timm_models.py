@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from benchmark.backbones.pretrained.encoder import Access, Encoder
 from benchmark.backbones.pretrained.hub import hub_file
+from benchmark.backbones.pretrained.patch_embedding import with_exact_patches
 from benchmark.backbones.pretrained.trained_with import TIMM_FILE, USUAL, timm_settings
 from data_modules.errors import InputError, UnavailableError
 from data_modules.transforms import Preprocess
@@ -77,7 +78,7 @@ class Timm(Encoder):
             raise self.unreadable(
                 weights, f"timm's weights for {self.architecture}", fault
             ) from fault
-        return model
+        return with_exact_patches(model)
 
 
 def find_timm(name: str, file: Path | None = None) -> Timm | None:
