@@ -142,7 +142,7 @@ class Client(local_training.OnEitherLoop, Generic[S]):
     def validation_step(self, batch: Batch, batch_idx: int) -> Any:
         logits = self.model(batch.inputs)
         self.log("val_loss", self.context.task_loss(logits, batch.labels))
-        self.log("val_accuracy", 100 * (logits.argmax(1) == batch.labels).float().mean())
+        self.log("val_accuracy", batch.accuracy(logits))
 
     def shared_parameters(self) -> Weights:
         """The live parameters that are both trained and averaged."""

@@ -16,6 +16,10 @@ class Batch(NamedTuple):
     inputs: Tensor
     labels: Tensor
 
+    def accuracy(self, logits: Tensor) -> Tensor:
+        """In percent."""
+        return 100 * (logits.argmax(1) == self.labels).float().mean()
+
 
 @dataclass(frozen=True)
 class Examples:

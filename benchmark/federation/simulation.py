@@ -125,14 +125,18 @@ class Federation:
         routed = [(self._stand_in(client), sets) for client, sets in requests]
         return self.clients.predict(routed, self.aggregator.deployment)
 
-    def predict_as_new(self, number: int, examples: Examples, test: Examples) -> Tensor:
-        """The logits of a client that took no part in training, and has only `examples`."""
-        if not self.personalized:
+    def predict_as_new(self, number: int, sets: list[Examples], test: Examples) -> list[Tensor]:
+        """For each set, the logits of a client that took no part in training and has only that."""
+        if not self.personalized:  # a global model adapts to nothing
             with self.deployed(0) as client:  # here, since no worker has the images
-                return logits_of(client, test)
+                return [logits_of(client, test)] * len(sets)
         index, server = self.context.num_clients + number, self.aggregator
-        messages = server.download(index), server.deployment(index)
-        return self.clients.predict_as_new(index, examples, *messages, test)
+        return [
+            self.clients.predict_as_new(
+                index, examples, server.download(index), server.deployment(index), test
+            )
+            for examples in sets
+        ]
 
     def deployed(self, client: int) -> AbstractContextManager[Client]:
         """With the model that it is scored with. Nothing done to it is kept."""

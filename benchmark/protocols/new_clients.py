@@ -1,7 +1,6 @@
 """Scores the clients that were held out of training, after a few examples of each class."""
 
 from dataclasses import replace
-from functools import cache
 
 from torch.nn.functional import one_hot
 
@@ -15,18 +14,13 @@ SHOTS = (0, 1, 5, 10)
 def few_shot_scores(
     federation: Federation, train: dict[str, Examples], test: dict[str, Examples]
 ) -> dict[int, dict[str, float]]:
-    @cache
-    def score(number: int, name: str, shots: int) -> float:
-        logits = federation.predict_as_new(
-            number, first_of_each_class(train[name], shots), test[name]
-        )
-        return predictions_of([logits], test[name]).score()
-
-    def scores(shots: int) -> dict[str, float]:
-        used = shots if federation.personalized else 0  # a global model adapts to nothing
-        return {name: score(number, name, used) for number, name in enumerate(test)}
-
-    return {shots: scores(shots) for shots in SHOTS if test}
+    scores: dict[int, dict[str, float]] = {}
+    for number, (name, examples) in enumerate(test.items()):
+        sets = [first_of_each_class(train[name], shots) for shots in SHOTS]
+        answers = federation.predict_as_new(number, sets, examples)
+        for shots, logits in zip(SHOTS, answers, strict=True):
+            scores.setdefault(shots, {})[name] = predictions_of([logits], examples).score()
+    return scores
 
 
 def first_of_each_class(examples: Examples, shots: int) -> Examples:

@@ -56,8 +56,7 @@ class FDAMetaClient(GaussianClient[FDAMetaSettings]):
 
     @torch.no_grad()
     def feature_loss(self, features: Tensor, batch: Batch) -> float:
-        hits = self.model.head(features).argmax(1) == batch.labels
-        self.log("local_accuracy", 100 * hits.float().mean())  # Eq 4 and 14
+        self.log("local_accuracy", batch.accuracy(self.model.head(features)))  # Eq 4 and 14
         return 0.0
 
     def upload(self) -> Message:

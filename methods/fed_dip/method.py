@@ -10,7 +10,7 @@ from benchmark.backbones.pretrained.towers import cosines
 from benchmark.federation import Aggregator, Batch, Client, Context, Message, Method, Weights
 from benchmark.federation.optimizers import make_optimizer
 from methods.fed_dip.midd import Midd, divergence, regional_logits
-from methods.fed_dip.network import CachedNetwork, FedDipNetwork
+from methods.fed_dip.network import CachedNetwork, FedDipNetwork, fuse
 from methods.fed_dip.settings import CachedSettings, FedDipSettings
 
 INFERENCE_BATCH = 64
@@ -47,15 +47,15 @@ class FedDipClient(Client[FedDipSettings]):
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         z, patches, texts = self.model.see(batch.inputs)
-        similarity = cosines(self.model.fused(z), texts)
+        specific = self.model.a_ds(z)
+        similarity = cosines(fuse(z, specific, self.model.invariant(z)), texts)
         task = self.context.task_loss(self.model.towers.logit_scale * similarity, batch.labels)
         contrastive = self.context.task_loss(
             similarity / self.settings.temperature, batch.labels
         )  # Eq 16
         self.log("task_loss", task)
-        self.log("task_accuracy", 100 * (similarity.argmax(1) == batch.labels).float().mean())
-        with torch.no_grad():
-            self.log("specific_size", self.model.a_ds(z).float().norm() / z.float().norm())
+        self.log("task_accuracy", batch.accuracy(similarity))
+        self.log("specific_size", specific.float().norm() / z.float().norm())
         loss = task + self.settings.contrastive_weight * contrastive
         if self.settings.midd and self.ramp:
             loss = loss + self.ramp * self.distillation(batch.inputs, patches, texts)

@@ -122,9 +122,8 @@ def test_scores_a_client_that_was_never_sampled(name):
 def test_scores_a_new_client_and_keeps_nothing_of_it(name):
     federation, examples = trained(small(name), rounds=1), examples_of(name)[0]
     before = digest(federation, rounds=0), federation.traffic.bytes_up
-    for shots in (0, 1):
-        few = first_of_each_class(examples, shots)
-        assert federation.predict_as_new(0, few, examples).isfinite().all()
+    sets = [first_of_each_class(examples, shots) for shots in (0, 1)]
+    assert torch.stack(federation.predict_as_new(0, sets, examples)).isfinite().all()
     assert (digest(federation, rounds=0), federation.traffic.bytes_up) == before
 
 

@@ -96,7 +96,7 @@ def test_fedrdn_sends_statistics_once_and_undoes_a_new_clients_tint():
     assert sum("colours" in download or "colours" in reply for *_, download, reply in heard) == 6
     tinted = replace(own, prepare=lambda rows: 3 * own.prepare(rows) + 2)
     usual = logits(federation, 0, own)
-    as_new = federation.predict_as_new(0, tinted, tinted)
+    [as_new] = federation.predict_as_new(0, [tinted], tinted)
     assert torch.allclose(as_new, usual, atol=1e-4)
     assert not torch.allclose(logits(federation, 0, tinted), usual, atol=1e-2)
 

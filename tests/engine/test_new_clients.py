@@ -22,18 +22,21 @@ def test_a_personalized_method_adapts_and_a_global_one_does_not():
     old = blob_examples()[0]
     renamed = Examples(old.inputs, (old.labels + 1) % 3)  # which only its examples can tell
 
-    def accuracy(method, shots):
-        federation = trained(blobs(method), 5)
-        answers = federation.predict_as_new(0, first_of_each_class(renamed, shots), renamed)
-        return (answers.argmax(1) == renamed.labels).float().mean()
+    def accuracies(method):
+        sets = [first_of_each_class(renamed, shots) for shots in (0, 8)]
+        answers = trained(blobs(method), 5).predict_as_new(0, sets, renamed)
+        return [(each.argmax(1) == renamed.labels).float().mean() for each in answers]
 
-    assert accuracy("pfedfda", 0) < 0.2 < 0.8 < accuracy("pfedfda", 8)
-    assert accuracy("fedavg", 8) == accuracy("fedavg", 0) < 0.2
+    before, after = accuracies("pfedfda")
+    assert before < 0.2 < 0.8 < after
+    before, after = accuracies("fedavg")
+    assert before == after < 0.2
 
 
 def test_without_examples_a_client_has_the_global_model():
     examples = blob_examples()[0]
-    new = trained(blobs("fedavg-ft")).predict_as_new(0, first_of_each_class(examples, 0), examples)
+    none = first_of_each_class(examples, 0)
+    [new] = trained(blobs("fedavg-ft")).predict_as_new(0, [none], examples)
     assert torch.equal(new, logits(trained(blobs("fedavg")), 0, examples))
 
 
