@@ -46,11 +46,13 @@ class RemoteFile:
 
 
 class Downloader:
-    """Fetches files into the cache, and asks no host twice that could not be reached."""
+    """Fetches files into the cache. It does not ask again for a file that failed, which several
+    domains may share, nor a host that could not be reached."""
 
     def __init__(self, offline: bool = False) -> None:
         self.offline = offline
         self._unreachable: dict[str, UnreachableError] = {}
+        self._failed: dict[RemoteFile, str] = {}
 
     def fetch(self, file: RemoteFile) -> Path:
         target = file.cached_path
@@ -60,6 +62,8 @@ class Downloader:
                 return target
             if self.offline:
                 raise UnavailableError("downloads are off (--offline)")
+            if file in self._failed:
+                raise UnavailableError(self._failed[file])
             faults = []
             for mirror in file.mirrors:
                 try:
@@ -67,7 +71,8 @@ class Downloader:
                     return target
                 except UnavailableError as fault:
                     faults.append(f"{urlsplit(mirror).netloc} {fault}")
-            raise UnavailableError(", ".join(faults))
+            self._failed[file] = ", ".join(faults)
+            raise UnavailableError(self._failed[file])
 
     def _download(self, url: str, file: RemoteFile) -> None:
         partial, host = file.cached_path.with_name(f"{file.name}.part"), urlsplit(url).netloc

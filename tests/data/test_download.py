@@ -79,6 +79,17 @@ def test_a_bad_answer_is_named_and_the_next_mirror_tried(server, file, served, c
     assert Downloader().fetch(remote(f"{server.url}/bad", server.url)).read_bytes() == CONTENT
 
 
+@pytest.mark.parametrize(("served", "cause"), [(b"other", "checksum"), (None, "answered 404")])
+def test_domains_that_share_a_file_ask_for_it_once(server, served, cause):
+    server.files |= {"/data.bin": served, "/other.bin": CONTENT}
+    downloader = Downloader()
+    for _ in range(2):
+        with pytest.raises(UnavailableError, match=cause):
+            downloader.fetch(remote(server.url))
+    assert len(server.requests) == 1
+    assert downloader.fetch(RemoteFile("other.bin", None, (server.url,))).read_bytes() == CONTENT
+
+
 def test_a_dead_first_mirror(server, file):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening
